@@ -1,0 +1,1 @@
+"""The trusted core: it imports nothing else of ours."""

@@ -1,0 +1,1 @@
+"""Translates Python to the IR. Trusted."""
