@@ -1,0 +1,234 @@
+"""Reads the library tables: a file when its module is first named, a row when it is first used."""
+
+from __future__ import annotations
+
+import ast
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Literal
+
+from insofar.domains.python.semantics.signatures import Dotted, Entry, LibraryClass, Result, Role
+
+FOLDER = os.path.join(os.path.dirname(__file__), "library")
+
+_ROW = re.compile(r"^(?:(class|alias|set|static) )?([\w.{},]+)(.*)", re.MULTILINE)
+# The first semicolon outside quotes starts the options.
+_SIGNATURE = re.compile(r'(?:[^";]|"(?:[^"\\]|\\.)*")*')
+_TEXT_RESULTS = ("str", "bytes")
+_PARAMETER_RESULTS = ("same", "item", "path", "like")
+
+
+@dataclass
+class _Table:
+    """Maps each kind of row ("" for the plain ones) and name to the unparsed rest of the row."""
+
+    rows: dict[tuple[str, str], str] = field(default_factory=dict)
+    namespaces: set[str] = field(default_factory=set)
+
+
+@cache
+def modules() -> frozenset[str]:
+    """The top-level modules that have a table."""
+    return frozenset(name[:-4] for name in os.listdir(FOLDER) if name.endswith(".api"))
+
+
+def has_table(top_module: str) -> bool:
+    return top_module in modules()
+
+
+@cache
+def canonical(name: str) -> str:
+    """The name under which the tables know something: `posixpath.join` is `os.path.join`."""
+    rows = _table_of(name).rows
+    prefix = name
+    while prefix:
+        if target := rows.get(("alias", prefix)):
+            target = target.replace("*", prefix.rpartition(".")[2])
+            return canonical(target + name[len(prefix) :])
+        prefix = prefix.rpartition(".")[0]
+    return name
+
+
+def lookup(name: str) -> Entry | None:
+    """A function, a constructor, a module's attribute, or a class's static member.
+
+    An instance's members are not found here: called through their class, their arguments would
+    be one place away from their roles.
+    """
+    if lookup_class(name.rpartition(".")[0]):
+        return _entry("static", name)
+    return _entry("", name)
+
+
+@cache
+def lookup_class(name: str) -> LibraryClass | None:
+    rest = _table_of(name).rows.get(("class", name))
+    if rest is None:
+        return None
+    bases, _, words = rest.removeprefix("(").rpartition(")")
+    flags = words.split()
+    kind: Literal["object", "value", "exception"] = (
+        "exception" if "exception" in flags else "value" if "value" in flags else "object"
+    )
+    names = tuple(canonical(base) for base in bases.replace(",", " ").split())
+    return LibraryClass(name, names, kind, "subclassable" in flags)
+
+
+def member(class_name: str, attribute: str) -> Entry | None:
+    """An instance's method or attribute, from the first of its classes that has a row for it."""
+    return _inherited(class_name, attribute, ("", "static"))
+
+
+def setter(owner: str, attribute: str) -> Entry | None:
+    """The row that lets an attribute of an instance or a module be assigned."""
+    return _inherited(owner, attribute, ("set",))
+
+
+def is_namespace(name: str) -> bool:
+    """Whether this is a module or a class with rows under it."""
+    return name in _table_of(name).namespaces
+
+
+def subclass_of(name: str, base: str) -> bool:
+    return base == "builtins.object" or base in _lineage(name)
+
+
+def names(module: str, kind: str = "") -> list[str]:
+    """The names in a table's rows of one kind: "", "static", "set", "class" or "alias"."""
+    return [name for found, name in _table(module).rows if found == kind]
+
+
+def entries(module: str) -> Iterator[Entry]:
+    """Every function, method and attribute in a table."""
+    for kind in ("", "static"):
+        yield from filter(None, (_entry(kind, name) for name in names(module, kind)))
+
+
+def _inherited(owner: str, attribute: str, kinds: tuple[str, ...]) -> Entry | None:
+    found = (_entry(kind, f"{name}.{attribute}") for name in _lineage(owner) for kind in kinds)
+    return next(filter(None, found), None)
+
+
+@cache
+def _lineage(name: str) -> tuple[str, ...]:
+    """A class and its ancestors, each before its own bases."""
+    found = lookup_class(name)
+    order = [name, *(each for base in (found.bases if found else ()) for each in _lineage(base))]
+    return tuple(reversed(dict.fromkeys(reversed(order))))
+
+
+def _table_of(name: str) -> _Table:
+    return _table(name.partition(".")[0])
+
+
+@cache
+def _table(module: str) -> _Table:
+    table = _Table()
+    if not has_table(module):
+        return table
+    with open(os.path.join(FOLDER, f"{module}.api"), encoding="utf-8") as file:
+        text = re.sub(r"(?<=,)\n +(?=[\w,]+[,}])|\n( ) *", r"\1", file.read())
+    for kind, pattern, rest in _ROW.findall(text):
+        for name in _expand(pattern):
+            if (kind, name) in table.rows:
+                raise ValueError(f"{module}.api has two rows for {name}")
+            table.rows[kind, name] = rest.strip()
+            while (name := name.rpartition(".")[0]) and name not in table.namespaces:
+                table.namespaces.add(name)
+    return table
+
+
+def _expand(pattern: str) -> list[str]:
+    before, brace, rest = pattern.partition("{")
+    if not brace:
+        return [pattern]
+    choices, _, after = rest.partition("}")
+    endings = _expand(after)
+    return [before + choice + ending for choice in choices.split(",") for ending in endings]
+
+
+@cache
+def _entry(kind: str, name: str) -> Entry | None:
+    rest = _table_of(name).rows.get((kind, name))
+    if rest is None:
+        return None
+    if kind == "set":
+        annotation = ast.parse(rest[1:].strip(), mode="eval").body if rest else None
+        return Entry(name, None, {"value": _roles(annotation)}, Result("none"))
+    signature = _SIGNATURE.findall(rest)[0]
+    options = dict(
+        option.strip().partition(" ")[::2] for option in rest[len(signature) :].split(";")[1:]
+    )
+    is_call = signature.startswith("(")
+    match ast.parse(f"def row{'' if is_call else '()'}{signature}: ...").body:
+        case [ast.FunctionDef(args=parameters, returns=ast.expr() as returns)]:
+            return Entry(
+                name,
+                parameters if is_call else None,
+                _take_roles(parameters),
+                _result(returns),
+                breaks=options.get("breaks"),
+                assumes=options.get("assumes"),
+                stable="stable" in options,
+                special="special" in options,
+            )
+    raise ValueError(f"the row for {name} has no result")
+
+
+def _take_roles(parameters: ast.arguments) -> dict[str, tuple[Role, ...]]:
+    """Each parameter's roles. A leading `self` is taken out of `parameters`."""
+    every = [
+        *parameters.posonlyargs,
+        *parameters.args,
+        *parameters.kwonlyargs,
+        *filter(None, (parameters.vararg, parameters.kwarg)),
+    ]
+    if every and every[0].arg == "self":
+        del (parameters.posonlyargs or parameters.args)[0]
+    return {each.arg: _roles(each.annotation) for each in every if each.annotation}
+
+
+def _roles(node: ast.expr | None) -> tuple[Role, ...]:
+    match node:
+        case None:
+            return ()
+        case ast.BinOp(left, ast.BitAnd(), right):
+            return _roles(left) + _roles(right)
+        case ast.Name(name):
+            return (Role(name),)
+        case ast.Subscript(ast.Name(name), index):
+            rule, *choices = _items(index)
+            return (Role(name, ast.literal_eval(rule), tuple(map(_choice, choices))),)
+    raise ValueError(f"not a role: {ast.unparse(node)}")
+
+
+def _choice(node: ast.expr) -> object:
+    if isinstance(node, ast.Attribute):
+        return Dotted(canonical(ast.unparse(node)))
+    return ast.literal_eval(node)
+
+
+def _result(node: ast.expr) -> Result:
+    match node:
+        case ast.BinOp(left, ast.BitOr(), right):
+            first = _result(left)
+            earlier = first.parts if first.name == "union" else (first,)
+            return Result("union", (*earlier, _result(right)))
+        case ast.Name(name):
+            return Result(name)
+        case ast.Attribute():
+            return Result("instance", text=canonical(ast.unparse(node)))
+        case ast.Subscript(ast.Name(name), index) if name in _TEXT_RESULTS:
+            return Result(name, text=ast.literal_eval(index))
+        case ast.Subscript(ast.Name(name), ast.Name(parameter)) if name in _PARAMETER_RESULTS:
+            return Result(name, text=parameter)
+        case ast.Subscript(ast.Name(name), index):
+            return Result(name, tuple(map(_result, _items(index))))
+    return Result("literal", value=ast.literal_eval(node))
+
+
+def _items(index: ast.expr) -> list[ast.expr]:
+    return index.elts if isinstance(index, ast.Tuple) else [index]
