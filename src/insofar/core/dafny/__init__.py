@@ -1,0 +1,1 @@
+"""Getting Dafny, running it, and reading what it says."""

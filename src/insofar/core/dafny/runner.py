@@ -1,0 +1,184 @@
+"""Runs `dafny verify` on a text, and decides whether the run counts as a proof."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+import re
+import tempfile
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from insofar.core.dafny.process import Finished, Limit, run_process
+from insofar.core.dafny.toolchain import Toolchain
+
+DEFAULT_MEMORY = 1536 << 20
+INPUT_NAME = "input.dfy"
+
+_TRAILER = re.compile(r"Dafny program verifier finished with (\d+) verified, (\d+) errors?(.*)")
+_INHERITED = ("PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
+_RUNTIME = {
+    "DOTNET_EnableDiagnostics": "0",
+    "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1",
+    "DOTNET_TieredPGO": "0",
+    "DOTNET_gcConcurrent": "0",
+    "DOTNET_GCgen0size": "4000000",
+}
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """Lines and columns count from 1. `source` is the stage of Dafny that spoke."""
+
+    file: str
+    line: int
+    column: int
+    is_error: bool
+    source: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Symbol:
+    """`outcome` is Dafny's word for it: Correct, Errors, TimedOut, OutOfResource and so on."""
+
+    outcome: str
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Run:
+    """`symbols` is None if the log is missing or garbled, and `trailer` if Dafny printed none."""
+
+    exit_code: int
+    exceeded: Limit | None
+    seconds: float
+    trailer: str | None
+    symbols: Mapping[str, Symbol] | None
+    diagnostics: tuple[Diagnostic, ...]
+    other_output: str
+
+    def accepts(self, expected: Iterable[str]) -> bool:
+        """Whether this run proves its text. Nothing else may be taken as a proof."""
+        counts = _TRAILER.fullmatch(self.trailer or "")
+        return (
+            self.exit_code == 0
+            and self.exceeded is None
+            and counts is not None
+            and (counts[2], counts[3]) == ("0", "")
+            and self.symbols is not None
+            and all(symbol.outcome == "Correct" for symbol in self.symbols.values())
+            and all(name in self.symbols for name in expected)
+        )
+
+
+def verify(
+    toolchain: Toolchain,
+    text: str,
+    *,
+    timeout: float,
+    solver_timeout: float | None = None,
+    memory: int = DEFAULT_MEMORY,
+    options: Sequence[str] = (),
+    beside: Mapping[str, str] | None = None,
+    cancel: threading.Event | None = None,
+) -> Run:
+    """Verifies `text` in a folder of its own, with the files in `beside` for it to include.
+
+    `timeout` and `memory` are ours and hard. `solver_timeout` is Dafny's, for each symbol, and soft.
+    """
+    with tempfile.TemporaryDirectory(prefix="insofar-") as name:
+        folder = Path(name)
+        for file, content in {**(beside or {}), INPUT_NAME: text}.items():
+            (folder / file).write_bytes(content.encode())
+        command: list[str | Path] = [
+            *(toolchain.dotnet, toolchain.dafny, "verify", INPUT_NAME),
+            *("--solver-path", toolchain.z3),
+            *("--log-format", "json;LogFileName=log.json"),
+            *("--verification-time-limit", str(_whole_seconds(solver_timeout or timeout))),
+            *("--error-limit", "0", "--cores", "1"),
+            "--json-output",
+            # Without it, Dafny 4.11.0's automatic induction can prove false.
+            "--manual-lemma-induction",
+            *options,
+        ]
+        inherited = {key: os.environ[key] for key in _INHERITED if key in os.environ}
+        finished = run_process(
+            command,
+            folder=folder,
+            environment={**inherited, **_RUNTIME, "HOME": name, "TMPDIR": name},
+            timeout=timeout,
+            memory=memory,
+            cancel=cancel,
+        )
+        return _read_run(finished, folder / "log.json")
+
+
+def _whole_seconds(seconds: float) -> int:
+    """Zero would mean no limit, and Dafny keeps milliseconds in 32 bits."""
+    return max(1, math.ceil(min(seconds, 1_000_000)))
+
+
+def _read_run(finished: Finished, log: Path) -> Run:
+    trailer = None
+    diagnostics, other = [], []
+    for line in finished.output.split("\n"):
+        try:
+            record = json.loads(line)
+            if record["type"] == "diagnostic":
+                diagnostics.append(_read_diagnostic(record["value"]))
+            elif record["type"] == "status" and _TRAILER.fullmatch(record["value"].strip()):
+                trailer = record["value"].strip()
+            else:
+                other.append(str(record["value"]))
+        except (ValueError, LookupError, TypeError):
+            other.append(line)
+    return Run(
+        finished.exit_code,
+        finished.exceeded,
+        finished.seconds,
+        trailer,
+        _read_log(log),
+        tuple(diagnostics),
+        "\n".join(other).strip(),
+    )
+
+
+def _read_diagnostic(value: Any) -> Diagnostic:
+    message, arguments = value["defaultFormatMessage"], value["arguments"]
+    if arguments:
+        message = re.sub(r"\{(\d+)\}", lambda slot: str(arguments[int(slot[1])]), message)
+    location = value["location"]
+    start = location["range"]["start"]
+    return Diagnostic(
+        location["filename"],
+        start["line"],
+        start["character"] + 1,
+        value["severity"] == 1,
+        value["source"],
+        message,
+    )
+
+
+def _read_log(log: Path) -> dict[str, Symbol] | None:
+    """One entry for each declaration: Dafny lists its well-formedness and correctness apart."""
+    symbols: dict[str, Symbol] = {}
+    try:
+        for result in json.loads(log.read_bytes())["verificationResults"]:
+            name = result["name"].partition(" ")[0]
+            earlier = symbols.get(name, Symbol("Correct", 0))
+            outcome = result["outcome"] if earlier.outcome == "Correct" else earlier.outcome
+            seconds = sum(_seconds(part["runTime"]) for part in result["vcResults"])
+            symbols[name] = Symbol(outcome, earlier.seconds + seconds)
+    except (OSError, ValueError, LookupError, TypeError):
+        return None
+    return symbols
+
+
+def _seconds(duration: str) -> float:
+    hours, minutes, seconds = map(float, duration.split(":"))
+    return (hours * 60 + minutes) * 60 + seconds

@@ -1,0 +1,183 @@
+"""Finds dotnet and Z3, and keeps Dafny in the user's cache."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+import re
+import shutil
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from insofar.core.dafny.process import run_process
+
+DAFNY_VERSION = "4.11.0"
+_OLDEST_DOTNET = 8
+
+
+class ToolchainError(Exception):
+    """A tool is missing or broken. The message says how to get it."""
+
+
+@dataclass(frozen=True)
+class Dotnet:
+    executable: Path
+    framework: Path
+
+    @property
+    def version(self) -> str:
+        return self.framework.name
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    """`dafny` is the DLL to run: the precompiled one if there is one, else `stock_dafny`."""
+
+    dotnet: Path
+    dafny: Path
+    stock_dafny: Path
+    z3: Path
+    dotnet_version: str
+    z3_version: str
+
+    @property
+    def precompiled(self) -> bool:
+        return self.dafny != self.stock_dafny
+
+    @property
+    def versions(self) -> dict[str, str]:
+        return {"dafny": DAFNY_VERSION, "z3": self.z3_version, "dotnet": self.dotnet_version}
+
+    def stock_command(self, path: Path) -> list[str]:
+        """`dafny verify` of a file, as Dafny is published and with none of our settings."""
+        parts = (self.dotnet, self.stock_dafny, "verify", path, "--solver-path", self.z3)
+        return [str(part) for part in parts]
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """`detail` is the tool's version and place, or what is wrong and how to mend it."""
+
+    name: str
+    ok: bool
+    detail: str
+
+
+def cache_folder() -> Path:
+    if chosen := os.environ.get("INSOFAR_CACHE_DIR"):
+        return Path(chosen).absolute()
+    base = Path(os.environ.get("XDG_CACHE_HOME", ""))
+    return (base if base.is_absolute() else Path.home() / ".cache") / "insofar"
+
+
+def ensure_toolchain(progress: Callable[[str], None] | None = None) -> Toolchain:
+    """Gets Dafny if this is the first use. After that it starts no process."""
+    dotnet, z3 = _find_dotnet(), _find_z3()
+    home = _dafny_home(dotnet)
+    try:
+        if not _installed_dll(home).is_file():
+            from insofar.core.dafny.install import install
+
+            install(dotnet.executable, dotnet.framework, DAFNY_VERSION, home, progress)
+        z3_version = _remembered_z3_version(z3, home)
+    except OSError as error:
+        raise ToolchainError(
+            f"cannot set up Dafny in {home}: {error}. "
+            "Set INSOFAR_CACHE_DIR to a folder that you can write to."
+        ) from error
+    except RuntimeError as error:
+        raise ToolchainError(str(error)) from error
+    stock = home / "stock" / "Dafny.dll"
+    return Toolchain(dotnet.executable, _installed_dll(home), stock, z3, dotnet.version, z3_version)
+
+
+def diagnose() -> list[Diagnosis]:
+    """The state of each tool. It installs nothing."""
+
+    def dotnet() -> str:
+        found = _find_dotnet()
+        return f"{found.version} at {found.executable}"
+
+    def z3() -> str:
+        found = _find_z3()
+        return f"{_z3_version(found)} at {found}"
+
+    def dafny() -> str:
+        try:
+            dll = _installed_dll(_dafny_home(_find_dotnet()))
+        except ToolchainError:
+            raise ToolchainError("Dafny needs dotnet. Get it, then run `insofar setup`.") from None
+        if not dll.is_file():
+            raise ToolchainError(f"Dafny {DAFNY_VERSION} is not installed. Run `insofar setup`.")
+        remark = "" if dll.parent.name == "precompiled" else " (not precompiled: starts slower)"
+        return f"{DAFNY_VERSION} at {dll}{remark}"
+
+    found = []
+    for describe in (dotnet, z3, dafny):
+        try:
+            found.append(Diagnosis(describe.__name__, True, describe()))
+        except ToolchainError as error:
+            found.append(Diagnosis(describe.__name__, False, str(error)))
+    return found
+
+
+def _dafny_home(dotnet: Dotnet) -> Path:
+    major = dotnet.version.partition(".")[0]
+    return cache_folder() / f"dafny-{DAFNY_VERSION}-dotnet{major}-{os.uname().machine}"
+
+
+def _installed_dll(home: Path) -> Path:
+    precompiled = home / "precompiled" / "Dafny.dll"
+    return precompiled if precompiled.is_file() else home / "stock" / "Dafny.dll"
+
+
+def _find_dotnet() -> Dotnet:
+    folders = (os.path.join(sys.prefix, "lib", "dotnet"), os.environ.get("DOTNET_ROOT", ""), None)
+    for folder in folders:
+        if found := shutil.which("dotnet", path=folder):
+            executable = Path(found).resolve()
+            runtimes = executable.parent.glob("shared/Microsoft.NETCore.App/[0-9]*")
+            usable = [path for path in runtimes if _numbers(path.name)[0] >= _OLDEST_DOTNET]
+            if usable:
+                return Dotnet(executable, min(usable, key=lambda path: _numbers(path.name)))
+    raise ToolchainError(
+        f"dotnet {_OLDEST_DOTNET} or later was not found in this environment, in DOTNET_ROOT or on "
+        "PATH. Get it with `conda install -c conda-forge dotnet-sdk=8`."
+    )
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)]
+
+
+def _find_z3() -> Path:
+    found = shutil.which("z3", path=os.path.join(sys.prefix, "bin")) or shutil.which("z3")
+    if not found:
+        raise ToolchainError(
+            "z3 was not found in this environment or on PATH. "
+            "Get it with `conda install -c conda-forge z3-solver=4.16`."
+        )
+    return Path(found).absolute()
+
+
+def _z3_version(z3: Path) -> str:
+    said = run_process([z3, "--version"], folder=z3.parent, environment=os.environ, timeout=30)
+    if version := re.match(r"Z3 version (\S+)", said.output):
+        return version[1]
+    raise ToolchainError(f"{z3} does not run ({said.output.strip()[:200]}). Install it again.")
+
+
+def _remembered_z3_version(z3: Path, home: Path) -> str:
+    """The version is the target of a link, since a link is made whole in one step."""
+    status = z3.stat()
+    identity = os.fsencode(f"{z3} {status.st_size} {status.st_mtime_ns}")
+    memo = home / f"z3-{hashlib.sha256(identity).hexdigest()[:16]}"
+    if memo.is_symlink():
+        return os.readlink(memo)
+    version = _z3_version(z3)
+    with contextlib.suppress(OSError):
+        memo.symlink_to(version)
+    return version
