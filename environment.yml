@@ -1,0 +1,36 @@
+name: insofar
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # To check programs. Dafny itself comes from NuGet, through dotnet, on first use.
+  - python=3.12.15
+  - dotnet-sdk=8.0.408
+  - z3-solver=4.16.0.0
+  - bubblewrap=0.11.1
+  # To test, lint and measure.
+  - bandit=1.9.2
+  - hypothesis=6.170.1
+  - mypy=1.20.0
+  - pytest=9.1.1
+  - pytest-xdist=3.8.0
+  - ruff=0.16.9
+  # To build a wheel with no network.
+  - pip=26.2.1
+  - python-build=1.6.1
+  - setuptools=84.0.0
+  - wheel=0.48.0
+  # The libraries that the models are tested against.
+  - cryptography=50.0.2
+  - defusedxml=0.7.1
+  - django=6.0.3
+  - fastapi=0.136.3
+  - flask=3.1.3
+  - httpx=0.28.1
+  - jinja2=3.1.6
+  - lxml=6.1.3
+  - markupsafe=3.0.4
+  - paramiko=5.0.0
+  - pyyaml=6.0.3
+  - requests=2.34.2
+  - werkzeug=3.1.9

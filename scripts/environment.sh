@@ -1,0 +1,53 @@
+# Sourced with $root set to the checkout. Makes the environment of environment.yml if it is
+# missing, puts it first on PATH, and sets $python.
+
+fail() {
+    printf 'insofar: %s\n' "$1" >&2
+    exit 2
+}
+
+find_installer() {
+    local name
+    for name in micromamba mamba conda "${MAMBA_EXE:-}" "${CONDA_EXE:-}"; do
+        type -P "$name" && return
+    done
+    return 1
+}
+
+# An environment cannot be moved, so it is built in place and marked complete last. The installer
+# inherits the lock, which the kernel releases however the processes end.
+make_environment() (
+    installer=$(find_installer) ||
+        fail "set-up needs micromamba, mamba or conda on PATH; see docs/install.md"
+    type -P flock >/dev/null || fail "set-up needs flock, which is part of util-linux"
+    mkdir -p "$cache" && exec 9>"$prefix.lock" ||
+        fail "cannot write to $cache; set XDG_CACHE_HOME to a folder that you own"
+    if ! flock -n 9; then
+        echo "insofar: waiting for another run to finish the set-up"
+        flock 9
+    fi
+    is_complete && return
+    echo "insofar: making the environment in $prefix (once; it may take a few minutes)"
+    rm -rf "$prefix"
+    # conda is a Python program: keep it away from the user's folder.
+    cd "$cache"
+    CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
+        "$installer" env create --quiet --prefix "$prefix" --file "$root/environment.yml" ||
+        fail "$installer could not make the environment; its output is above"
+    : >"$prefix/.complete"
+)
+
+is_complete() {
+    [[ -e $prefix/.complete && -x $python ]]
+}
+
+cache=${XDG_CACHE_HOME:-}
+[[ $cache == /* ]] || cache=~/.cache
+cache=$cache/insofar
+# Named after its description, so a stale one is never used and checkouts that agree share one.
+digest=$(sha256sum <"$root/environment.yml")
+prefix=$cache/environment-${digest:0:12}
+python=$prefix/bin/python
+
+is_complete || make_environment >&2 </dev/null || exit
+export PATH=$prefix/bin:$PATH
