@@ -74,7 +74,7 @@ def lookup_class(name: str) -> LibraryClass | None:
         "exception" if "exception" in flags else "value" if "value" in flags else "object"
     )
     names = tuple(canonical(base) for base in bases.replace(",", " ").split())
-    return LibraryClass(name, names, kind, "subclassable" in flags)
+    return LibraryClass(name, names, kind, kind == "exception" or "subclassable" in flags)
 
 
 def member(class_name: str, attribute: str) -> Entry | None:
