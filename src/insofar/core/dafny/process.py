@@ -22,9 +22,7 @@ _POLL_SECONDS = 0.05
 _WEIGH_SECONDS = 0.25
 
 # We hold the only other end of the watchdog's pipe, so it wakes however we die, even by SIGKILL.
-_WATCHDOG = (
-    'exec 3<&0 </dev/null; (read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 & exec "$@" 3<&-'
-)
+_WATCHDOG = 'exec 3<&0 </dev/null; (read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 & exec "$@" 3<&-'
 
 
 class CancelledError(Exception):

@@ -83,13 +83,14 @@ def verify(
     timeout: float,
     solver_timeout: float | None = None,
     memory: int = DEFAULT_MEMORY,
+    cores: int = 1,
     options: Sequence[str] = (),
     beside: Mapping[str, str] | None = None,
     cancel: threading.Event | None = None,
 ) -> Run:
     """Verifies `text` in a folder of its own, with the files in `beside` for it to include.
 
-    `timeout` and `memory` are ours and hard. `solver_timeout` is Dafny's, for each symbol, and soft.
+    `timeout` and `memory` are hard. `solver_timeout` is soft, and for each symbol.
     """
     with tempfile.TemporaryDirectory(prefix="insofar-") as name:
         folder = Path(name)
@@ -100,7 +101,7 @@ def verify(
             *("--solver-path", toolchain.z3),
             *("--log-format", "json;LogFileName=log.json"),
             *("--verification-time-limit", str(_whole_seconds(solver_timeout or timeout))),
-            *("--error-limit", "0", "--cores", "1"),
+            *("--error-limit", "0", "--cores", str(cores)),
             "--json-output",
             # Without it, Dafny 4.11.0's automatic induction can prove false.
             "--manual-lemma-induction",

@@ -1,0 +1,40 @@
+"""Houdini's search for invariants: guess them all, and drop those that fail until none does."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from insofar.core import ir
+from insofar.core.dafny.toolchain import Toolchain
+from insofar.core.domain import Semantics
+from insofar.core.proof import DEFAULT_TIMEOUT, Attempt, Proof, advance, candidate_ids
+from insofar.core.verifier import Verifier
+
+
+def prove_batch(
+    toolchain: Toolchain,
+    semantics: Semantics,
+    programs: Sequence[ir.Program],
+    *,
+    jobs: int = 2,
+    timeout: float = DEFAULT_TIMEOUT,
+    progress: Callable[[int, int], None] | None = None,
+) -> list[Proof]:
+    """A proof for each program, in order. `timeout` is the seconds that each one may take.
+
+    `progress` is told, from the calling thread, how many programs are finished and of how many.
+    """
+    verifier = Verifier(toolchain, semantics, jobs)
+    attempts = [Attempt(program, candidate_ids(program), timeout) for program in programs]
+
+    def report() -> None:
+        if progress is not None:
+            progress(sum(attempt.finished for attempt in attempts), len(attempts))
+
+    while unfinished := [attempt for attempt in attempts if not attempt.finished]:
+        advance(verifier, unfinished, report)
+        for attempt in unfinished:
+            if attempt.broken:
+                attempt.guess(attempt.kept - attempt.broken)
+    report()
+    return [attempt.proof(semantics) for attempt in attempts]
