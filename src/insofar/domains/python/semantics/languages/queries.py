@@ -115,7 +115,18 @@ def _reader_steps(reader: Reader, state: State, chars: str) -> frozenset[State |
 def _as_readers_see(chars: int) -> str:
     """The ASCII members of a class, and one character for all its others."""
     low = chars & charsets.ASCII
-    return "".join(chr(n) for n in range(128) if low >> n & 1) + "\xe9" * (chars != low)
+    seen = "".join(chr(n) for n in range(128) if low >> n & 1)
+    if chars == low:
+        return seen
+    return seen + ("\u0660" if _only_digits_and_spaces(chars ^ low) else "\xe9")
+
+
+def _only_digits_and_spaces(chars: int) -> bool:
+    example = charsets.example(chars)
+    if not (example.isdigit() or example.isspace()):
+        return False
+    others = chars & ~charsets.category(r"\d") & ~charsets.category(r"\s")
+    return not others or not others & ~charsets.passing(str.isdigit)
 
 
 class _Search:

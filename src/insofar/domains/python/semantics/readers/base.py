@@ -49,7 +49,8 @@ class Reader(Protocol):
         """The state after one character or mark, or None if it may break the rule.
 
         Marks come with `untrusted` false. Characters past ASCII are all read alike, and a run of
-        them like a single one, so that UTF-8 bytes read as their text does.
+        them like a single one, so that UTF-8 bytes read as their text does. The one exception is
+        that a reader may be more lenient with Unicode digits and spaces, which start no name.
         """
 
     def accepts(self, state: State) -> bool:

@@ -1,0 +1,42 @@
+"""One reader for each way that a sink reads text. docs/readers.md says what each accepts."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+
+from .argv import ArgvReader
+from .base import Mark, Reader, State, Symbol
+from .code import CodeReader
+from .commands import Fault
+from .html import HtmlReader
+from .names import HashReader, HeaderReader
+from .path import PathReader
+from .queries import LdapFilterReader, LdapNameReader, XPathReader
+from .regex import RegexReader
+from .shell import ShellReader
+from .sql import SqlReader
+from .template import TemplateReader
+from .url import UrlReader
+
+__all__ = ["READERS", "Mark", "Reader", "State", "Symbol"]
+
+READERS: Mapping[str, Reader] = MappingProxyType(
+    {
+        "shell": ShellReader(Fault.INJECTION),
+        "shell-options": ShellReader(Fault.OPTION),
+        "argv": ArgvReader(Fault.INJECTION),
+        "argv-options": ArgvReader(Fault.OPTION),
+        "path": PathReader(),
+        "sql": SqlReader(),
+        "ldap": LdapFilterReader(),
+        "ldap_dn": LdapNameReader(),
+        "xpath": XPathReader(),
+        "header": HeaderReader(),
+        "template": TemplateReader(),
+        "regex": RegexReader(),
+        "code": CodeReader(),
+        "html": HtmlReader(),
+        "fetch": UrlReader(relative=False),
+        "redirect": UrlReader(relative=True),
+        "hash": HashReader(),
+    }
+)
