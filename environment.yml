@@ -12,6 +12,7 @@ dependencies:
   - bandit=1.9.2
   - hypothesis=6.170.1
   - mypy=1.20.0
+  - psutil=7.2.2
   - pytest=9.1.1
   - pytest-xdist=3.8.0
   - ruff=0.16.9

@@ -1,0 +1,1 @@
+"""Measures insofar beside bandit. See docs/benchmarks.md."""

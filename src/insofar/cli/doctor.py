@@ -1,0 +1,21 @@
+"""Say which tools are missing, and how to get them."""
+
+from __future__ import annotations
+
+import argparse
+
+from insofar.cli.console import write
+from insofar.report.terminal import printable
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    """It takes no arguments."""
+
+
+def run(options: argparse.Namespace) -> int:
+    from insofar.core.dafny.toolchain import diagnose
+
+    tools = diagnose()
+    for tool in tools:
+        write(f"{'ok' if tool.ok else 'missing':8} {tool.name:7} {printable(tool.detail)}\n")
+    return 0 if all(tool.ok for tool in tools) else 2

@@ -1,0 +1,32 @@
+"""The flags that commands share."""
+
+from __future__ import annotations
+
+import argparse
+from dataclasses import fields, replace
+from pathlib import Path
+
+from insofar.engine.settings import DEFAULT_TIMEOUT, FORMATS, Settings, load_settings
+
+
+def add_shared_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--format", choices=FORMATS, help="of the report (default: text)")
+    parser.add_argument(
+        "--jobs", type=int, metavar="N", help="processes at once (default: one for each core)"
+    )
+    parser.add_argument(
+        "--timeout",
+        type=float,
+        metavar="SECONDS",
+        help=f"for each file (default: {DEFAULT_TIMEOUT:g})",
+    )
+    parser.add_argument(
+        "--no-cache", action="store_true", help="reuse no earlier result (none is kept at present)"
+    )
+
+
+def settings_from(options: argparse.Namespace) -> Settings:
+    """Flags win over the settings file."""
+    flags = {field.name: getattr(options, field.name) for field in fields(Settings)}
+    given = {name: value for name, value in flags.items() if value is not None}
+    return replace(load_settings(Path.cwd()), **given)

@@ -1,0 +1,194 @@
+"""Certificates: in-toto statements of what was proved about which bytes, with the proof."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from insofar.core.domain import InputError
+
+STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
+FORMAT = 1
+_PREDICATE_FAMILY = "urn:insofar:proof:"
+_LARGEST_MEGABYTES = 64
+
+
+@dataclass(frozen=True, kw_only=True)
+class Claim:
+    """An obligation that was proved."""
+
+    rule: str
+    cwe: int | None
+    path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Certificate:
+    """`sources` maps paths, relative to the certificate, to digests; the checked file is first."""
+
+    sources: Mapping[str, str]
+    domain: str
+    rules: tuple[str, ...]
+    assumptions: tuple[str, ...]
+    obligations: tuple[Claim, ...]
+    tools: Mapping[str, str]
+    semantics_name: str
+    semantics: Mapping[str, str]
+    invariants: tuple[int, ...]
+    dafny: str
+
+
+def seal(dafny: str, sources: Mapping[str, str], semantics: Mapping[str, str]) -> str:
+    """Ties a proof to the bytes it came from, even those that leave no trace in its text."""
+    inputs = json.dumps([list(sources.values()), semantics], sort_keys=True)
+    return f"{dafny}// inputs: {hashlib.sha256(inputs.encode()).hexdigest()}\n"
+
+
+def dump(certificate: Certificate) -> str:
+    statement = {
+        "_type": STATEMENT_TYPE,
+        "subject": [
+            {"name": name, "digest": {"sha256": digest}}
+            for name, digest in certificate.sources.items()
+        ],
+        "predicateType": f"{_PREDICATE_FAMILY}{FORMAT}",
+        "predicate": {
+            "scope": {"domain": certificate.domain, "rules": certificate.rules},
+            "assumptions": certificate.assumptions,
+            "obligations": [asdict(claim) for claim in certificate.obligations],
+            "tools": certificate.tools,
+            "semantics": {"name": certificate.semantics_name, "files": certificate.semantics},
+            "invariants": certificate.invariants,
+            "dafny": certificate.dafny,
+        },
+    }
+    return json.dumps(statement, indent=2) + "\n"
+
+
+def load(path: Path) -> Certificate:
+    """Raises InputError for anything but a well-formed certificate of a known format."""
+    try:
+        if path.stat().st_size > _LARGEST_MEGABYTES << 20:
+            raise ValueError(f"it is larger than {_LARGEST_MEGABYTES} MiB")
+        statement = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
+        _require_known_format(statement)
+        _require_shape(statement, _SHAPE, "")
+        return _build(statement["subject"], statement["predicate"])
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}") from error
+    except json.JSONDecodeError as error:
+        raise InputError(f"is not a certificate: it is not JSON ({error})") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"is not a certificate: {error}") from error
+
+
+def changed_files(recorded: Mapping[str, str], found: Mapping[str, str]) -> list[str]:
+    return [name for name in {**recorded, **found} if recorded.get(name) != found.get(name)]
+
+
+def differences(recorded: Certificate, fresh: Certificate) -> Iterator[str]:
+    """Every way in which a certificate is not the one that its sources give now."""
+    if names := changed_files(recorded.sources, fresh.sources):
+        yield f"the source changed: {', '.join(names)}"
+    if names := changed_files(recorded.semantics, fresh.semantics):
+        yield f"the semantics changed: {', '.join(names)}"
+    for tool in changed_files(recorded.tools, fresh.tools):
+        then, now = (each.tools.get(tool, "none") for each in (recorded, fresh))
+        yield f"the tools changed: it names {tool} {then}, and this is {tool} {now}"
+    for field, cause in _CAUSES.items():
+        if getattr(recorded, field) != getattr(fresh, field):
+            yield cause
+
+
+_CAUSES = {
+    "semantics_name": "the semantics changed: it names others",
+    "rules": "the claims changed: its scope is not the rules that are checked",
+    "assumptions": "the claims changed: its assumptions are not those that the source needs",
+    "obligations": "the claims changed: its obligations are not those of the source",
+    "invariants": "the proof changed: its invariants are not those of the source",
+    "dafny": "the proof changed: its Dafny text is not what this source and these semantics give",
+}
+
+# A list holds the shape of its items, and the key `str` stands for any key.
+_SHAPE = {
+    "_type": str,
+    "subject": [{"name": str, "digest": {"sha256": str}}],
+    "predicateType": str,
+    "predicate": {
+        "scope": {"domain": str, "rules": [str]},
+        "assumptions": [str],
+        "obligations": [
+            {
+                **dict.fromkeys(("rule", "path", "message"), str),
+                **dict.fromkeys(("line", "column", "end_line", "end_column"), int),
+                "cwe": int | None,
+            }
+        ],
+        "tools": {str: str},
+        "semantics": {"name": str, "files": {str: str}},
+        "invariants": [int],
+        "dafny": str,
+    },
+}
+
+
+def _without_repeats(pairs: Sequence[tuple[str, object]]) -> dict[str, object]:
+    """Readers differ on which of two equal keys counts, so one could be shown a false claim."""
+    members = dict(pairs)
+    if len(members) != len(pairs):
+        raise ValueError("a key is repeated")
+    return members
+
+
+def _require_known_format(statement: object) -> None:
+    if not isinstance(statement, dict) or statement.get("_type") != STATEMENT_TYPE:
+        raise ValueError("it is not an in-toto statement of version 1")
+    kind = str(statement.get("predicateType"))
+    if not kind.startswith(_PREDICATE_FAMILY):
+        raise ValueError("insofar did not write it")
+    if (number := kind.removeprefix(_PREDICATE_FAMILY)) != str(FORMAT):
+        raise InputError(f"has format {number}, and this insofar reads {FORMAT}; upgrade insofar")
+
+
+def _require_shape(value: Any, shape: Any, where: str) -> None:
+    """An unknown field is refused too: it could be read as a claim, and nothing verifies it."""
+    kind: Any = type(shape) if isinstance(shape, dict | list) else shape
+    if type(value) is bool or not issubclass(type(value), kind):
+        raise ValueError(f"`{where}` has the wrong type")
+    if kind is list:
+        for index, item in enumerate(value):
+            _require_shape(item, shape[0], f"{where}[{index}]")
+    elif kind is dict:
+        members = dict.fromkeys(value, shape[str]) if str in shape else shape
+        for key in {**members, **value}:
+            name = f"{where}.{key}".removeprefix(".")
+            if key not in value or key not in members:
+                raise ValueError(f"`{name}` is {'missing' if key in members else 'not a field'}")
+            _require_shape(value[key], members[key], name)
+
+
+def _build(subjects: Any, predicate: Any) -> Certificate:
+    sources = _without_repeats([(each["name"], each["digest"]["sha256"]) for each in subjects])
+    if not sources or not predicate["obligations"]:
+        raise ValueError("it claims nothing")
+    return Certificate(
+        sources={name: str(digest) for name, digest in sources.items()},
+        domain=predicate["scope"]["domain"],
+        rules=tuple(predicate["scope"]["rules"]),
+        assumptions=tuple(predicate["assumptions"]),
+        obligations=tuple(Claim(**claim) for claim in predicate["obligations"]),
+        tools=predicate["tools"],
+        semantics_name=predicate["semantics"]["name"],
+        semantics=predicate["semantics"]["files"],
+        invariants=tuple(predicate["invariants"]),
+        dafny=predicate["dafny"],
+    )

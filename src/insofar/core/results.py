@@ -1,0 +1,73 @@
+"""Verdicts, and the results that carry them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from insofar.core.domain import Witness
+from insofar.core.ir import Span
+
+Verdict: TypeAlias = Literal["proved", "no-obligations", "unsafe", "unknown", "error"]
+Status: TypeAlias = Literal["proved", "refuted", "unproved", "unsupported", "timeout"]
+
+# The first verdict here that any file has decides the exit status.
+_EXIT_CODES: Mapping[Verdict, int] = {"error": 2, "unsafe": 1, "unknown": 3}
+
+
+class InsofarError(Exception):
+    """A whole call failed: an argument, a setting or the installation is wrong."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ObligationResult:
+    """`witness` is set exactly when the status is `refuted`. `note` is the prover's remark."""
+
+    rule: str
+    cwe: int | None
+    span: Span
+    status: Status
+    message: str
+    note: str = ""
+    help: str = ""
+    witness: Witness | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileResult:
+    """`reason` says what stopped the check, if anything did, and `reason_span` where."""
+
+    path: str
+    domain: str | None
+    verdict: Verdict
+    obligations: tuple[ObligationResult, ...] = ()
+    assumptions: tuple[str, ...] = ()
+    reason: str | None = None
+    reason_span: Span | None = None
+    certificate: str | None = None
+    dafny_file: str | None = None
+    # The lines that a report quotes, by path and line, as they were when they were checked.
+    _excerpts: Mapping[tuple[str, int], str] = field(
+        default_factory=dict, repr=False, compare=False
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    results: tuple[FileResult, ...]
+
+    @property
+    def exit_code(self) -> int:
+        """What the command exits with: 0 only if every file is proved or has no obligations."""
+        verdicts = {result.verdict for result in self.results}
+        return next((code for verdict, code in _EXIT_CODES.items() if verdict in verdicts), 0)
+
+
+def verdict_of(statuses: Iterable[Status]) -> Verdict:
+    seen = set(statuses)
+    if not seen:
+        return "no-obligations"
+    if "refuted" in seen:
+        return "unsafe"
+    return "proved" if seen == {"proved"} else "unknown"

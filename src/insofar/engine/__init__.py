@@ -1,0 +1,1 @@
+"""Takes files through a domain and the core to their verdicts."""

@@ -1,0 +1,81 @@
+"""The files that a check leaves behind: Dafny text and certificates."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Iterable
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from insofar.core import certificate as certificates
+from insofar.core.certificate import Certificate, Claim
+from insofar.core.dafny.toolchain import Toolchain
+from insofar.core.domain import Domain, InputError, Translation
+from insofar.core.frozen import freeze
+from insofar.core.proof import candidate_ids, proof_text
+from insofar.core.version import VERSION
+from insofar.engine.walk import locate
+
+# With our suffixes, a name stays within the 255 bytes that file systems allow.
+_LONGEST_NAME = 50
+
+
+def dafny_text(domain: Domain, translation: Translation, kept: Iterable[int]) -> str:
+    """A text that stands alone, with every supported obligation, proved or not."""
+    semantics = domain.semantics
+    proof = proof_text(semantics, translation.program, kept)
+    return f"{semantics.dafny.read_text(encoding='utf-8')}\n{proof}"
+
+
+def certify(
+    domain: Domain,
+    translation: Translation,
+    kept: Iterable[int],
+    toolchain: Toolchain,
+    folder: Path,
+) -> Certificate:
+    """The certificate that claims every obligation, for keeping in `folder`. It proves nothing."""
+    sources = {_relative(each.path, folder): each.digest for each in translation.sources}
+    semantics = freeze(domain.semantics)
+    invariants = tuple(sorted(candidate_ids(translation.program).intersection(kept)))
+    claims = (
+        Claim(
+            rule=each.rule,
+            cwe=domain.rules[each.rule].cwe if each.supported else None,
+            message=each.message,
+            **asdict(replace(each.span, path=_relative(each.span.path, folder))),
+        )
+        for each in translation.program.obligations
+    )
+    return Certificate(
+        sources=sources,
+        domain=domain.name,
+        rules=tuple(sorted(domain.rules)),
+        assumptions=translation.assumptions,
+        obligations=tuple(claims),
+        tools={"insofar": VERSION} | {tool: toolchain.versions[tool] for tool in ("dafny", "z3")},
+        semantics_name=domain.semantics.name,
+        semantics=semantics,
+        invariants=invariants,
+        dafny=certificates.seal(dafny_text(domain, translation, invariants), sources, semantics),
+    )
+
+
+def save(text: str, folder: Path, source: Path, suffix: str) -> str:
+    """Writes, whole or not at all, under a name that only this source has. Returns the path."""
+    tag = hashlib.sha256(os.fsencode(_relative(source, folder))).hexdigest()[:12]
+    path = folder / f"{source.name.lstrip('.-')[:_LONGEST_NAME]}-{tag}{suffix}"
+    draft = folder / f".{os.urandom(8).hex()}.tmp"
+    try:
+        draft.write_bytes(text.encode())
+        draft.replace(path)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from error
+    finally:
+        draft.unlink(missing_ok=True)
+    return str(path)
+
+
+def _relative(path: str | Path, folder: Path) -> str:
+    return os.path.relpath(locate(path), folder.resolve())

@@ -1,0 +1,80 @@
+"""Puts together what is known about one file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from insofar.core.domain import Domain, Source, Translation, Witness
+from insofar.core.ir import Obligation, Span
+from insofar.core.results import FileResult, ObligationResult, verdict_of
+from insofar.engine.registry import UNSUPPORTED
+
+if TYPE_CHECKING:
+    from insofar.core.proof import Result
+
+
+def file_result(
+    path: str,
+    domain: Domain,
+    translation: Translation,
+    proofs: Mapping[int, Result],
+    witnesses: Mapping[Obligation, Witness],
+) -> FileResult:
+    """`proofs` has an entry for each supported obligation. The file's own obligations lead."""
+    obligations = [
+        _supported(obligation, domain, proofs[index], witnesses.get(obligation))
+        if obligation.supported
+        else _unsupported(obligation)
+        for index, obligation in enumerate(translation.program.obligations)
+    ]
+    obligations.sort(key=lambda each: (each.span.path != translation.sources[0].path, each.span))
+    quoted = [each.span for each in obligations if each.status != "proved"]
+    quoted += [witness.origin for witness in witnesses.values() if witness.origin]
+    return FileResult(
+        path=path,
+        domain=domain.name,
+        verdict=verdict_of(each.status for each in obligations),
+        obligations=tuple(obligations),
+        assumptions=translation.assumptions,
+        _excerpts=_excerpts(translation.sources, quoted),
+    )
+
+
+def _supported(
+    obligation: Obligation, domain: Domain, proof: Result, witness: Witness | None
+) -> ObligationResult:
+    rule = domain.rules[obligation.rule]
+    return ObligationResult(
+        rule=rule.name,
+        cwe=rule.cwe,
+        span=obligation.span,
+        status="refuted" if witness else proof.status,
+        message=witness.message if witness else obligation.message,
+        note=proof.note,
+        help=rule.help,
+        witness=witness,
+    )
+
+
+def _unsupported(obligation: Obligation) -> ObligationResult:
+    return ObligationResult(
+        rule=UNSUPPORTED.name,
+        cwe=None,
+        span=obligation.span,
+        status="unsupported",
+        message=obligation.message,
+        help=UNSUPPORTED.help,
+    )
+
+
+def _excerpts(sources: Iterable[Source], spans: list[Span]) -> dict[tuple[str, int], str]:
+    wanted = {(span.path, span.line) for span in spans}
+    paths = {span.path for span in spans}
+    return {
+        (source.path, number): line
+        for source in sources
+        if source.path in paths
+        for number, line in enumerate(source.text.split("\n"), 1)
+        if (source.path, number) in wanted
+    }

@@ -1,0 +1,112 @@
+"""Hands jobs to worker processes."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import pickle
+import selectors
+import signal
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import IO, TypeVar, cast
+
+from insofar.engine.worker import OUT_OF_TIME, Failure, Job, Together
+
+K = TypeVar("K")
+T = TypeVar("T")
+
+_BOOTSTRAP = (
+    "import sys; sys.path[:] = sys.argv[1:]; from insofar.engine.worker import serve; serve()"
+)
+
+
+class Pool:
+    """Starts workers as they are needed, and replaces those that die.
+
+    `multiprocessing` would import the caller's main module again, from the working folder, or
+    fork a caller that may have threads; and one dead worker would fail all of its jobs.
+    """
+
+    def __init__(self, size: int, together: Together) -> None:
+        self._size = size
+        self._greeting = pickle.dumps(together)
+        self._workers: list[_Worker] = []
+
+    def run(self, jobs: Iterable[tuple[K, Job[T]]]) -> Iterator[tuple[K, T | Failure]]:
+        """Each job's key and answer, as it ends. A job is taken only when a worker is free."""
+        waiting = iter(jobs)
+        idle = list(self._workers)
+        with selectors.DefaultSelector() as busy:
+            while True:
+                for key, job in islice(waiting, self._size - len(busy.get_map())):
+                    worker = idle.pop() if idle else self._start()
+                    worker.send(pickle.dumps(job))
+                    busy.register(worker.replies, selectors.EVENT_READ, (worker, key))
+                if not busy.get_map():
+                    return
+                for ready, _ in busy.select():
+                    worker, key = ready.data
+                    busy.unregister(worker.replies)
+                    try:
+                        answer = cast("T | Failure", pickle.load(worker.replies))
+                        idle.append(worker)
+                    except (EOFError, pickle.UnpicklingError):
+                        self._workers.remove(worker)
+                        answer = _cause_of_death(worker.stop())
+                    yield key, answer
+
+    def close(self) -> None:
+        while self._workers:
+            self._workers.pop().stop()
+
+    def _start(self) -> _Worker:
+        worker = _Worker()
+        self._workers.append(worker)
+        worker.send(self._greeting)
+        return worker
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-I", "-c", _BOOTSTRAP, *_import_path()],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            process_group=0,
+        )
+        self._requests = cast(IO[bytes], self._process.stdin)
+        self.replies = cast(IO[bytes], self._process.stdout)
+
+    def send(self, message: bytes) -> None:
+        # A worker that has died is noticed when its reply is read.
+        with contextlib.suppress(BrokenPipeError):
+            self._requests.write(message)
+            self._requests.flush()
+
+    def stop(self) -> int:
+        """Ends the worker and whatever it started, and returns its exit status."""
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        with contextlib.suppress(BrokenPipeError):
+            self._requests.close()
+        self.replies.close()
+        return self._process.wait()
+
+
+def _import_path() -> list[str]:
+    """Ours, less the working folder, which may hold the files being checked."""
+    home, here = str(Path(__file__).resolve().parents[2]), os.path.realpath(".")
+    entries = map(os.path.realpath, sys.path)
+    return [entry for entry in entries if entry == home or entry != here]
+
+
+def _cause_of_death(status: int) -> Failure:
+    if status == -signal.SIGALRM:
+        return OUT_OF_TIME
+    how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+    return Failure("error", f"the process that was checking this file died ({how})")

@@ -1,0 +1,111 @@
+"""Turns the paths that a user names into the files to check."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+from insofar.core.results import FileResult, InsofarError
+from insofar.engine.registry import domain_for
+
+PathLike: TypeAlias = str | os.PathLike[str]
+Paths: TypeAlias = PathLike | Iterable[PathLike]
+
+_SKIPPED_NAMES = {"__pycache__", "node_modules"}
+_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+
+
+@dataclass(frozen=True)
+class Target:
+    path: Path
+    domain: str
+
+
+def path_list(paths: Paths) -> list[str]:
+    listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    if not listed:
+        raise InsofarError("no path was given")
+    return [os.fspath(path) for path in listed]
+
+
+def find_targets(paths: Iterable[str]) -> list[Target | FileResult]:
+    """Each file once, in a fixed order, with an `error` result for what cannot be checked."""
+    found: dict[str, Target | FileResult] = {}
+    for path in paths:
+        entries = _folder(Path(path)) if os.path.isdir(path) else [_named_file(path)]
+        for entry in entries:
+            identity = locate(entry.path) if os.path.lexists(entry.path) else str(entry.path)
+            found.setdefault(identity, entry)
+    return list(found.values())
+
+
+def locate(path: str | Path) -> str:
+    """The absolute path. A link to a file keeps its own name, as other files import it by that."""
+    folder, name = os.path.split(path)
+    return os.path.join(os.path.realpath(folder), name)
+
+
+def unreadable(path: str | Path) -> str | None:
+    """Why this is not a file to read. Opening a FIFO to find out would block."""
+    try:
+        mode = os.stat(path).st_mode
+    except OSError as error:
+        return f"cannot be read: {error.strerror}"
+    except ValueError as error:
+        return f"cannot be read: {error}"
+    if not stat.S_ISREG(mode):
+        return "is not a regular file"
+    return None if os.access(path, os.R_OK) else "cannot be read: Permission denied"
+
+
+def _named_file(path: str) -> Target | FileResult:
+    domain = domain_for(Path(path))
+    if problem := unreadable(path):
+        return _error(path, problem, domain)
+    if domain is None:
+        return _error(path, "is not a kind of file that insofar checks")
+    return Target(Path(path), domain)
+
+
+def _folder(root: Path) -> list[Target | FileResult]:
+    entries = sorted(_walk(root), key=lambda entry: Path(entry.path).parts)
+    return entries or [_error(str(root), "holds no file that insofar checks")]
+
+
+def _walk(root: Path) -> Iterator[Target | FileResult]:
+    # Linked folders come last, so that a folder with two names is reported under its own.
+    pending, linked = [root], list[Path]()
+    seen: set[str] = set()
+    while pending or linked:
+        folder = (pending or linked).pop()
+        real = os.path.realpath(folder)
+        if real in seen:
+            continue
+        seen.add(real)
+        try:
+            children = sorted(folder.iterdir())
+        except OSError as error:
+            yield _error(str(folder), f"cannot be listed: {error.strerror}")
+            continue
+        for child in children:
+            if not os.path.isdir(child):
+                if domain_for(child):
+                    yield _named_file(str(child))
+            elif not _is_skipped(child):
+                (linked if child.is_symlink() else pending).append(child)
+
+
+def _is_skipped(folder: Path) -> bool:
+    return (
+        folder.name.startswith(".")
+        or folder.name in _SKIPPED_NAMES
+        or any(os.path.exists(folder / mark) for mark in _ENVIRONMENT_MARKS)
+    )
+
+
+def _error(path: str, reason: str, domain: str | None = None) -> FileResult:
+    return FileResult(path=path, domain=domain, verdict="error", reason=reason)

@@ -1,0 +1,133 @@
+"""The process in which a domain's code runs, where a crash or a hang costs only one file."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import signal
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Generic, Literal, TypeAlias, TypeVar
+
+from insofar.core.domain import Domain, InputError, Source, Translation, Witness
+from insofar.core.ir import Obligation, Program, Span, Statement, walk
+from insofar.core.results import FileResult
+from insofar.core.validator import validate
+from insofar.engine.registry import find_domain
+
+T = TypeVar("T")
+
+# Every file of the call, by domain. A worker is sent this once, before its first job.
+Together: TypeAlias = Mapping[str, Sequence[Path]]
+
+# How long past its deadline a domain may take to stop by itself and hand in what it has.
+_GRACE_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a file's check stopped early."""
+
+    verdict: Literal["error", "unknown"]
+    reason: str
+    span: Span | None = None
+
+    def result(self, path: str, domain: str | None) -> FileResult:
+        return FileResult(
+            path=path,
+            domain=domain,
+            verdict=self.verdict,
+            reason=self.reason,
+            reason_span=self.span,
+        )
+
+
+OUT_OF_TIME = Failure("unknown", "ran out of time; raise --timeout, or split the file")
+
+
+@dataclass(frozen=True)
+class Job(Generic[T]):
+    domain: str
+    seconds: float
+
+    def run(self, domain: Domain, together: Sequence[Path], deadline: float) -> T:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Translated:
+    """`statements` is first, and inner ones lead, so that pickling need not recurse into them."""
+
+    statements: tuple[Statement, ...]
+    translation: Translation
+    seconds_left: float
+
+
+@dataclass(frozen=True)
+class Translate(Job[Translated]):
+    path: Path
+
+    def run(self, domain: Domain, together: Sequence[Path], deadline: float) -> Translated:
+        translation = domain.translate(self.path, together, deadline)
+        program = translation.program
+        validate(program)
+        if not any(obligation.supported for obligation in program.obligations):
+            program = Program((), program.obligations)
+        statements = [each for procedure in program.procedures for each in walk(procedure.body)]
+        return Translated(
+            tuple(reversed(statements)),
+            replace(translation, program=program),
+            deadline - time.monotonic(),
+        )
+
+
+@dataclass(frozen=True)
+class FindWitnesses(Job[Mapping[Obligation, Witness]]):
+    sources: tuple[Source, ...]
+    failed: tuple[Obligation, ...]
+
+    def run(
+        self, domain: Domain, together: Sequence[Path], deadline: float
+    ) -> Mapping[Obligation, Witness]:
+        return dict(domain.find_witnesses(self.sources, self.failed, deadline))
+
+
+def failure_from(error: Exception) -> Failure:
+    if isinstance(error, InputError):
+        return Failure("error", str(error), error.span)
+    if isinstance(error, TimeoutError):
+        return OUT_OF_TIME
+    import traceback
+
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = f"{Path(frame.filename).name}:{frame.lineno}"
+    return Failure(
+        "error", f"internal error in insofar, not in this file: {error!r:.300} at {place}"
+    )
+
+
+def serve() -> None:
+    """Answers each pickled job on standard input, until it closes."""
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # A domain's stray print must not corrupt a reply.
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    together: Together = pickle.load(sys.stdin.buffer)
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
+        replies.write(_answer(pickle.load(sys.stdin.buffer), together))
+        replies.flush()
+
+
+def _answer(job: Job[object], together: Together) -> bytes:
+    try:
+        domain = find_domain(job.domain)
+        # The alarm kills the process, even inside C code and even if the parent has gone.
+        signal.setitimer(signal.ITIMER_REAL, job.seconds + _GRACE_SECONDS)
+        value = job.run(domain, together[job.domain], time.monotonic() + job.seconds)
+        return pickle.dumps(value)
+    except Exception as error:
+        return pickle.dumps(failure_from(error))
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)

@@ -1,0 +1,57 @@
+"""The JSON report. Fields may be added; any other change needs a new schema number."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+
+from insofar.core.domain import Witness
+from insofar.core.results import FileResult, ObligationResult, Report
+
+SCHEMA = 1
+
+
+def render_json(report: Report) -> str:
+    document = {"schema": SCHEMA, "results": [_file(result) for result in report.results]}
+    return json.dumps(document, indent=2, default=_plain) + "\n"
+
+
+def _file(result: FileResult) -> dict[str, object]:
+    return {
+        "path": result.path,
+        "domain": result.domain,
+        "verdict": result.verdict,
+        "assumptions": result.assumptions,
+        "obligations": [_obligation(obligation) for obligation in result.obligations],
+        "reason": result.reason,
+        "reason_span": asdict(result.reason_span) if result.reason_span else None,
+        "certificate": result.certificate,
+        "dafny_file": result.dafny_file,
+    }
+
+
+def _obligation(obligation: ObligationResult) -> dict[str, object]:
+    return {
+        "rule": obligation.rule,
+        "cwe": obligation.cwe,
+        **asdict(obligation.span),
+        "status": obligation.status,
+        "message": obligation.message,
+        "note": obligation.note,
+        "help": obligation.help,
+        "witness": _witness(obligation.witness) if obligation.witness else None,
+    }
+
+
+def _witness(witness: Witness) -> dict[str, object]:
+    return {
+        "summary": witness.summary,
+        "origin": asdict(witness.origin) if witness.origin else None,
+        "details": witness.details,
+    }
+
+
+def _plain(value: object) -> object:
+    """A witness's details come from a domain, and one odd value must not lose the report."""
+    return dict(value) if isinstance(value, Mapping) else repr(value)

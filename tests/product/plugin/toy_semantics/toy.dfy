@@ -1,0 +1,3 @@
+module Toy {
+  predicate Positive(n: int) { n > 0 }
+}

@@ -1,0 +1,78 @@
+"""What is trusted must not depend on what is not."""
+
+import ast
+import sys
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+
+SOURCE = Path(__file__).parents[2] / "src"
+
+# What each part may import, besides itself. "" is the public API.
+ALLOWED = {
+    "": {"core", "engine"},
+    "__main__": {"cli"},
+    "core": set(),
+    "search": {"core"},
+    "domains": {"core"},
+    "engine": {"core", "search"},
+    "report": {"core"},
+    "cli": {"", "core", "engine", "report"},
+}
+# The rooms of a domain that each room must keep out of.
+FORBIDDEN_ROOMS = {
+    "witness": {"frontend", "hints", "domain"},
+    "semantics": {"frontend", "hints", "witness", "domain"},
+}
+
+
+def imports(text, package):
+    for node in ast.walk(ast.parse(text)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{base}.{alias.name}" for alias in node.names)
+
+
+def is_allowed(importer, imported):
+    top, part, domain, room = [*imported.split("."), "", "", ""][:4]
+    _, own_part, own_domain, own_room = [*importer.split("."), "", "", ""][:4]
+    if top != "insofar":
+        return top in sys.stdlib_module_names
+    if part != own_part:
+        return (part if part in ALLOWED else "") in ALLOWED[own_part]
+    if part == "domains":
+        return domain == own_domain and room not in FORBIDDEN_ROOMS.get(own_room, ())
+    return True
+
+
+def test_every_import_goes_the_right_way():
+    edges = []
+    for path in SOURCE.glob("insofar/**/*.py"):
+        parts = path.relative_to(SOURCE).with_suffix("").parts
+        module = ".".join(parts).removesuffix(".__init__")
+        edges += [(module, name) for name in imports(path.read_bytes(), ".".join(parts[:-1]))]
+    assert ("insofar.core.domain", "insofar.core.ir.Program") in edges
+    assert [edge for edge in edges if not is_allowed(*edge)] == []
+
+
+@pytest.mark.parametrize(
+    ("module", "statement"),
+    [
+        ("core.ir", "from insofar.search import invariants"),
+        ("core.ir", "from insofar import check"),
+        ("core.ir", "def late():\n    from .. import engine"),
+        ("core.ir", "import yaml"),
+        ("engine.check", "import insofar.domains.python"),
+        ("report.text", "from ..cli import main"),
+        ("domains.python.domain", "from ..cuda import frontend"),
+        ("domains.python.witness.run", "from ..frontend import lower"),
+        ("domains.python.semantics.tables", "from insofar.domains.python import hints"),
+    ],
+)
+def test_a_wrong_import_is_noticed(module, statement):
+    importer = f"insofar.{module}"
+    [imported] = imports(statement, importer.rpartition(".")[0])
+    assert not is_allowed(importer, imported)

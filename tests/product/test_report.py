@@ -1,0 +1,95 @@
+import json
+from dataclasses import replace
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from insofar import FileResult, ObligationResult, Report, Span, Witness
+from insofar.report.document import render_json
+from insofar.report.text import render_text
+
+
+def unsafe(line, column, end_column, *, path="backup.py", text="`name` reaches a shell"):
+    witness = Witness(text, 'backup("a; id")', {"name": text}, Span(path, 4, 12, 4, 16))
+    obligation = ObligationResult(
+        rule="shell-injection",
+        cwe=78,
+        span=Span(path, 7, column, 7, end_column),
+        status="refuted",
+        message=text,
+        help="quote it",
+        witness=witness,
+    )
+    return FileResult(
+        path=path,
+        domain="python",
+        verdict="unsafe",
+        obligations=(obligation,),
+        _excerpts={(path, 4): "def backup(name):", (path, 7): line},
+    )
+
+
+def text_of(*results):
+    return render_text(Report(results=results))
+
+
+def test_the_text_report():
+    bad = unsafe("    os.system(name)", 5, 20)
+    held = replace(bad.obligations[0], status="proved", witness=None)
+    good = replace(bad, path="ok.py", verdict="proved", obligations=(held,), assumptions=("calm",))
+    plain = FileResult(path="plain.py", domain="python", verdict="no-obligations")
+    broken = replace(plain, verdict="error", reason="bad", reason_span=Span("plain.py", 2, 3, 2, 4))
+    assert text_of(bad, good, plain, broken).split("\n") == [
+        "unsafe[shell-injection]: `name` reaches a shell",
+        "  --> backup.py:7:5",
+        "   |",
+        " 4 | def backup(name):",
+        "   |            ---- untrusted from here",
+        " 7 |     os.system(name)",
+        "   |     ^^^^^^^^^^^^^^^",
+        '   = witness: backup("a; id")',
+        "   = help: quote it",
+        "",
+        "unsafe  backup.py  1 obligation: 1 refuted",
+        "",
+        "proved  ok.py  1 obligation, insofar as:",
+        "  - calm",
+        "",
+        "no-obligations  plain.py  no rule applies",
+        "error  plain.py:2:3  bad",
+        "",
+        "4 files: 1 proved, 1 no-obligations, 1 unsafe, 1 error",
+        "",
+    ]
+
+
+def test_underlines_follow_tabs_and_wide_characters():
+    assert " 7 |     名e\u0301 = f(名)\n   |           ^^^^^\n" in text_of(
+        unsafe("\t名e\u0301 = f(名)", 8, 12)
+    )
+
+
+def test_a_long_line_is_cut_around_the_mark():
+    lines = text_of(unsafe("a" * 5000 + "SINK" + "b" * 5000, 5001, 5005)).split("\n")
+    assert lines[5].index("SINK") == lines[6].index("^^^^")
+    assert max(map(len, lines)) < 200
+
+
+def test_a_long_list_of_open_obligations_is_cut_short():
+    result = unsafe("mystery()", 1, 8)
+    still_open = replace(result.obligations[0], status="unsupported", witness=None)
+    text = text_of(replace(result, verdict="unknown", obligations=(still_open,) * 40))
+    assert text.count("not modelled") == 5
+    assert "35 more" in text
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.text(st.characters() | st.sampled_from("\x1b\x9b\r\n\u202e\u2066\udc80\u2028")))
+def test_no_text_can_drive_the_terminal(text):
+    result = replace(unsafe(text, 1, 3, path=text, text=text), reason=text)
+    lines = text_of(result).split("\n")
+    assert all(line.isprintable() for line in lines)
+    assert len(lines) == len(text_of(unsafe("x", 1, 2)).split("\n"))
+    document = render_json(Report(results=(result,)))
+    assert document.isascii()
+    assert json.loads(document)["results"][0]["verdict"] == "unsafe"
