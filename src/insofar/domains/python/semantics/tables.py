@@ -130,7 +130,7 @@ def _table(module: str) -> _Table:
     if not has_table(module):
         return table
     with open(os.path.join(FOLDER, f"{module}.api"), encoding="utf-8") as file:
-        text = re.sub(r"(?<=,)\n +(?=[\w,]+[,}])|\n( ) *", r"\1", file.read())
+        text = re.sub(r"(?<=,)\n +(?=[\w.,]+[,}])|\n( ) *", r"\1", file.read())
     for kind, pattern, rest in _ROW.findall(text):
         for name in _expand(pattern):
             if (kind, name) in table.rows:
