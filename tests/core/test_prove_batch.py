@@ -1,7 +1,9 @@
 import dataclasses
+import itertools
 from pathlib import Path
 
 import pytest
+from random_ir import Generator, failing
 from tiny_ir import (
     TINY,
     clean,
@@ -51,17 +53,13 @@ def nested(depth):
     return program([escape(x), *body])
 
 
-def pigeons(holes=14):
-    """True, and takes a solver exponential time."""
-    seats = [[flag(f"{bird}-{hole}") for hole in range(holes)] for bird in range(holes + 1)]
-    shared = (
-        ir.conjoin(one[hole], other[hole])
-        for index, one in enumerate(seats)
-        for other in seats[:index]
-        for hole in range(holes)
-    )
-    seated = ir.conjoin(*(ir.disjoin(*bird) for bird in seats))
-    return ir.implies(seated, ir.disjoin(*shared))
+def pigeons(holes=16):
+    """Pigeons do not fit in fewer holes, which takes a solver exponential time to see."""
+    seats = [ir.Var(f"seat{bird}", "int") for bird in range(holes + 1)]
+    facts = [ir.Op("!=", pair) for pair in itertools.combinations(seats, 2)]
+    facts += (ir.Op("<=", (ir.Int(1), seat)) for seat in seats)
+    facts += (ir.Op("<=", (seat, ir.Int(holes))) for seat in seats)
+    return program([*map(ir.Assume, facts), ir.Check(0, clean(x))])
 
 
 LOOP = program(
@@ -240,7 +238,7 @@ def test_bad_programs_do_not_spoil_their_batch(toolchain):
 
 
 def test_slow_program_times_out_alone(toolchain):
-    programs = [program([ir.Check(0, pigeons())]), CASES["escaped"][0]]
+    programs = [pigeons(), CASES["escaped"][0]]
     slow, quick = prove_batch(toolchain, TINY, programs, jobs=1, timeout=8)
     assert (slow.results[0].status, quick.results[0]) == ("timeout", PROVED)
 
@@ -251,3 +249,14 @@ def test_dafny_does_not_start_without_a_check(toolchain):
     assert prove_batch(absent, TINY, [unsupported])[0].results == {}
     with pytest.raises(ToolchainError, match="trivial lemma"):
         prove_batch(absent, TINY, [CASES["raw"][0]])
+
+
+def test_agrees_with_an_interpreter_on_random_programs(toolchain):
+    exact = [Generator(seed, loops=False).program() for seed in range(12)]
+    looping = [Generator(seed).program() for seed in range(25)]
+    proofs = prove_batch(toolchain, TINY, exact + looping)
+    for subject, proof in zip(exact, proofs, strict=False):
+        assert proof.results.keys() - proof.proved == failing(subject)
+    for subject, proof in zip(looping, proofs[len(exact) :], strict=True):
+        assert not proof.proved & failing(subject)
+    assert any(proof.kept for proof in proofs)

@@ -70,17 +70,28 @@ def print_module(semantics_module: str, methods: Iterable[Method]) -> str:
     return "\n".join([*text, "}", ""])
 
 
+class Place(NamedTuple):
+    """Where a method is in a batch: its lemma, the line of that, and the line of its own start."""
+
+    symbol: str
+    symbol_line: int
+    line: int
+
+
 def print_batch(
-    semantics_file: str, semantics_module: str, methods: Iterable[Method]
-) -> tuple[str, dict[str, int]]:
-    """Bare code that includes the semantics, and the line on which each symbol's body starts."""
+    semantics_file: str, semantics_module: str, lemmas: Iterable[Iterable[Method]]
+) -> tuple[str, list[Place]]:
+    """Bare code that includes the semantics. The methods of one lemma share no path."""
     text = [f'include "{semantics_file}"', *_module_head(semantics_module)]
-    starts = {}
-    for index, method in enumerate(methods):
+    places = []
+    for index, methods in enumerate(lemmas):
         text.append(f"lemma m{index}() {{")
-        starts[f"{semantics_module}Proof.m{index}"] = len(text) + 1
-        text += [*(line.code for line in method.lines), "}"]
-    return "\n".join([*text, "}", ""]), starts
+        symbol_line = len(text)
+        for method in methods:
+            places.append(Place(f"{semantics_module}Proof.m{index}", symbol_line, len(text) + 2))
+            text += ["if * {", *(line.code for line in method.lines), "return; }"]
+        text.append("}")
+    return "\n".join([*text, "}", ""]), places
 
 
 def _module_head(semantics_module: str) -> list[str]:

@@ -9,12 +9,13 @@ from functools import cached_property
 from typing import Literal, TypeAlias
 
 from insofar.core import ir
+from insofar.core.answers import Answer
 from insofar.core.dafny.toolchain import Toolchain
 from insofar.core.domain import Semantics
 from insofar.core.printer import Line, Method, print_method, print_module
 from insofar.core.slicer import slice_program
 from insofar.core.validator import InvalidProgramError, validate
-from insofar.core.verifier import Answer, Budget, Question, Verifier
+from insofar.core.verifier import Budget, Question, Verifier
 
 Status: TypeAlias = Literal["proved", "unproved", "timeout"]
 

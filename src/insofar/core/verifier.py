@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import bisect
 import math
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
+from insofar.core.answers import Answer, complaint, read_answers
 from insofar.core.dafny.process import worker_threads
-from insofar.core.dafny.runner import INPUT_NAME, Run, verify
+from insofar.core.dafny.runner import Run, verify
 from insofar.core.dafny.toolchain import Toolchain, ToolchainError
 from insofar.core.domain import Semantics
-from insofar.core.printer import Line, Method, print_batch
+from insofar.core.printer import Line, Method, Place, print_batch
 from insofar.core.validator import validate_name
 
 _SEMANTICS_FILE = "semantics.dfy"
@@ -24,23 +24,12 @@ _MOST_PROCESSES = 4
 _LONGEST_BATCH = 12_000
 # Below this many lines, starting another Dafny costs more than it saves.
 _SHORTEST_BATCH = 1_500
+# Each lemma has a fixed cost, so short methods share one.
+_SHARED_LEMMA_LINES = 100
 _SHARED_SOLVER_SECONDS = 5.0
 _SECONDS_PER_LINE = 0.005
 _RETRY_PARTS = 8
 _SELF_TEST_SECONDS = 120
-_OUT_OF_RESOURCES = ("TimedOut", "OutOfResource", "OutOfMemory")
-
-
-@dataclass(frozen=True)
-class Answer:
-    """Only "accepted" is a proof. "correct" passed, but in a run that was not accepted.
-
-    `failed` indexes the method's lines.
-    """
-
-    status: Literal["accepted", "correct", "failed", "timeout", "error"]
-    failed: frozenset[int] = frozenset()
-    detail: str = ""
 
 
 class Budget:
@@ -63,6 +52,7 @@ class Question(NamedTuple):
 
 
 _Batch: TypeAlias = list[Question]
+_Reply: TypeAlias = tuple[Run, list[Place]]
 
 
 class Verifier:
@@ -84,14 +74,14 @@ class Verifier:
         """No run mixes two groups. A question stays open only if its budget runs out."""
         batches = [batch for group in groups for batch in self._batches(group)]
         with worker_threads(self.processes, self._cancel) as pool:
-            running: dict[Future[Run | None], _Batch] = {}
+            running: dict[Future[_Reply | None], _Batch] = {}
             while batches or running:
                 running.update((pool.submit(self._run_in_budget, each), each) for each in batches)
                 batches = []
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     batch = running.pop(future)
-                    if (run := future.result()) is not None:
-                        batches += self._record(batch, run)
+                    if (reply := future.result()) is not None:
+                        batches += self._record(batch, *reply)
                 after_run()
 
     def _batches(self, group: Sequence[Question]) -> list[_Batch]:
@@ -109,22 +99,22 @@ class Verifier:
             placed += len(question.method.lines)
         return [batch for batch in batches if batch]
 
-    def _run_in_budget(self, batch: _Batch) -> Run | None:
+    def _run_in_budget(self, batch: _Batch) -> _Reply | None:
         left = [budget.left for budget in _by_budget(batch)]
         if max(left) <= 0:
             return None
+        methods = [question.method for question in batch]
         if len(left) == 1:
             # A slow method must leave time to prove the program's other ones.
-            timeout, solver_timeout = left[0], left[0] / 3
-        else:
-            timeout = max(left) + _length(batch) * _SECONDS_PER_LINE
-            solver_timeout = min(_SHARED_SOLVER_SECONDS, max(left) / 4)
-        return self._run([question.method for question in batch], timeout, solver_timeout)
+            return self._run([[method] for method in methods], left[0], left[0] / 3)
+        timeout = max(left) + _length(batch) * _SECONDS_PER_LINE
+        return self._run(_pack(methods), timeout, min(_SHARED_SOLVER_SECONDS, max(left) / 4))
 
-    def _run(self, methods: Sequence[Method], timeout: float, solver_timeout: float) -> Run:
-        return verify(
+    def _run(self, lemmas: list[list[Method]], timeout: float, solver_timeout: float) -> _Reply:
+        text, places = print_batch(_SEMANTICS_FILE, self.module, lemmas)
+        run = verify(
             self.toolchain,
-            print_batch(_SEMANTICS_FILE, self.module, methods)[0],
+            text,
             timeout=timeout,
             solver_timeout=solver_timeout,
             cores=self._cores,
@@ -132,25 +122,28 @@ class Verifier:
             beside={_SEMANTICS_FILE: self._semantics},
             cancel=self._cancel,
         )
+        return run, places
 
-    def _record(self, batch: _Batch, run: Run) -> list[_Batch]:
+    def _record(self, batch: _Batch, run: Run, places: list[Place]) -> list[_Batch]:
         """Keeps what the run settled, and returns the batches to try again."""
-        shares = _by_budget(batch)
-        if len(shares) == 1:
+        shared = len(_by_budget(batch)) > 1
+        if not shared:
             batch[0].budget.charge_since(time.monotonic() - run.seconds)
-        _, starts = print_batch(_SEMANTICS_FILE, self.module, (each.method for each in batch))
-        answers = _read_answers(run, starts)
-        if answers is None:
+        answers = read_answers(run, places)
+        if not any(answers):
             return self._isolate(batch, run)
-        slow = []
-        for question, answer, name in zip(batch, answers, starts, strict=True):
-            if len(shares) > 1:
-                question.budget.left -= (run.symbols or {})[name].seconds
-            if answer.status == "timeout" and len(shares) > 1:
+        sharers = Counter(place.symbol for place in places)
+        slow, unanswered = [], []
+        for question, answer, place in zip(batch, answers, places, strict=True):
+            if answer is None:
+                unanswered.append(question)
+            elif shared and answer.status == "timeout":
                 slow.append(question)
             else:
                 self._answers[question.method.code] = answer
-        return list(_by_budget(slow).values())
+                if shared and run.symbols and (symbol := run.symbols.get(place.symbol)):
+                    question.budget.left -= symbol.seconds / sharers[place.symbol]
+        return [again for again in (unanswered, *_by_budget(slow).values()) if again]
 
     def _isolate(self, batch: _Batch, run: Run) -> list[_Batch]:
         """Narrows a run that gave no answers down to the method that spoils it."""
@@ -170,19 +163,19 @@ class Verifier:
                 "timeout", detail="Dafny ran out of memory"
             )
         else:
-            self._answers[batch[0].method.code] = Answer("error", detail=_complaint(run))
+            self._answers[batch[0].method.code] = Answer("error", detail=complaint(run))
         return []
 
     def _self_test(self) -> None:
         """Tells a broken Dafny, Z3 or semantics file from a bad method, before any hunt for one."""
         if self._self_tested:
             return
-        trivial = [Method("", (Line("assert 1 < 2;"),))]
-        run = self._run(trivial, _SELF_TEST_SECONDS, _SELF_TEST_SECONDS)
-        if not run.accepts(print_batch(_SEMANTICS_FILE, self.module, trivial)[1]):
+        trivial = Method("", (Line("assert 1 < 2;"),))
+        run, [place] = self._run([[trivial]], _SELF_TEST_SECONDS, _SELF_TEST_SECONDS)
+        if not run.accepts([place.symbol]):
             raise ToolchainError(
                 f"Dafny cannot prove a trivial lemma with the {self.module} semantics "
-                f"({_complaint(run)}). Run `insofar doctor`."
+                f"({complaint(run)}). Run `insofar doctor`."
             )
         self._self_tested = True
 
@@ -198,32 +191,13 @@ def _by_budget(batch: _Batch) -> dict[Budget, _Batch]:
     return shares
 
 
-def _read_answers(run: Run, starts: dict[str, int]) -> list[Answer] | None:
-    """An answer for each symbol, or None if the run does not account for itself."""
-    if run.accepts(starts):
-        return [Answer("accepted")] * len(starts)
-    if run.exceeded or run.symbols is None or not run.symbols.keys() >= starts.keys():
-        return None
-    first_lines = list(starts.values())
-    failed: list[set[int]] = [set() for _ in starts]
-    for diagnostic in run.diagnostics:
-        index = bisect.bisect(first_lines, diagnostic.line) - 1
-        if diagnostic.is_error and diagnostic.file == INPUT_NAME and index >= 0:
-            failed[index].add(diagnostic.line - first_lines[index])
-    answers = []
-    for name, lines in zip(starts, failed, strict=True):
-        outcome = run.symbols[name].outcome
-        if outcome == "Correct":
-            answers.append(Answer("correct"))
-        elif outcome == "Errors" and lines:
-            answers.append(Answer("failed", frozenset(lines)))
-        elif outcome in _OUT_OF_RESOURCES:
-            answers.append(Answer("timeout", detail="the solver ran out of time"))
-        else:
-            return None
-    return answers if any(answer.status != "correct" for answer in answers) else None
-
-
-def _complaint(run: Run) -> str:
-    said = [each.message for each in sorted(run.diagnostics, key=lambda each: not each.is_error)]
-    return (said[0] if said else run.other_output or f"exit status {run.exit_code}")[:300]
+def _pack(methods: Iterable[Method]) -> list[list[Method]]:
+    lemmas: list[list[Method]] = []
+    room = 0
+    for method in methods:
+        if len(method.lines) > room:
+            lemmas.append([])
+            room = _SHARED_LEMMA_LINES
+        lemmas[-1].append(method)
+        room -= len(method.lines)
+    return lemmas

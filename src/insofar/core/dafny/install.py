@@ -43,8 +43,8 @@ _QUIET_DOTNET = {
 }
 
 
-class InstallError(RuntimeError):
-    pass
+class InstallError(Exception):
+    """A step of the set-up failed."""
 
 
 def install(

@@ -22,7 +22,12 @@ _POLL_SECONDS = 0.05
 _WEIGH_SECONDS = 0.25
 
 # We hold the only other end of the watchdog's pipe, so it wakes however we die, even by SIGKILL.
-_WATCHDOG = 'exec 3<&0 </dev/null; (read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 & exec "$@" 3<&-'
+_WATCHDOG = """exec 3<&0 </dev/null
+scratch=$1
+shift
+(read -r _ <&3; [ -z "$scratch" ] || rm -rf -- "$scratch"; kill -s KILL 0) >/dev/null 2>&1 &
+exec "$@" 3<&-
+"""
 
 
 class CancelledError(Exception):
@@ -47,13 +52,17 @@ def run_process(
     timeout: float,
     memory: int | None = None,
     cancel: threading.Event | None = None,
+    scratch: bool = False,
 ) -> Finished:
-    """`memory` caps the resident bytes of the command and its descendants together."""
+    """`memory` caps the resident bytes of the command and its descendants together.
+
+    A `scratch` folder is removed if we die before the command ends.
+    """
     started = time.monotonic()
     with (
         tempfile.TemporaryFile() as output,
         subprocess.Popen(
-            ["/bin/sh", "-c", _WATCHDOG, "sh", *command],
+            ["/bin/sh", "-c", _WATCHDOG, "sh", folder if scratch else "", *command],
             cwd=folder,
             env=environment,
             stdin=subprocess.PIPE,

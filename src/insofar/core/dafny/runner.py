@@ -21,12 +21,14 @@ INPUT_NAME = "input.dfy"
 
 _TRAILER = re.compile(r"Dafny program verifier finished with (\d+) verified, (\d+) errors?(.*)")
 _INHERITED = ("PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
+# Settings that make .NET start sooner and spend less on its own compiler and collector.
 _RUNTIME = {
     "DOTNET_EnableDiagnostics": "0",
     "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1",
+    "DOTNET_EnableWriteXorExecute": "0",
     "DOTNET_TieredPGO": "0",
     "DOTNET_gcConcurrent": "0",
-    "DOTNET_GCgen0size": "4000000",
+    "DOTNET_GCgen0size": "4000000",  # 64 MB, in hexadecimal
 }
 
 
@@ -115,6 +117,7 @@ def verify(
             timeout=timeout,
             memory=memory,
             cancel=cancel,
+            scratch=True,
         )
         return _read_run(finished, folder / "log.json")
 

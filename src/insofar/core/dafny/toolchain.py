@@ -12,6 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from insofar.core.dafny.install import InstallError, install
 from insofar.core.dafny.process import run_process
 
 DAFNY_VERSION = "4.11.0"
@@ -79,8 +80,6 @@ def ensure_toolchain(progress: Callable[[str], None] | None = None) -> Toolchain
     home = _dafny_home(dotnet)
     try:
         if not _installed_dll(home).is_file():
-            from insofar.core.dafny.install import install
-
             install(dotnet.executable, dotnet.framework, DAFNY_VERSION, home, progress)
         z3_version = _remembered_z3_version(z3, home)
     except OSError as error:
@@ -88,7 +87,7 @@ def ensure_toolchain(progress: Callable[[str], None] | None = None) -> Toolchain
             f"cannot set up Dafny in {home}: {error}. "
             "Set INSOFAR_CACHE_DIR to a folder that you can write to."
         ) from error
-    except RuntimeError as error:
+    except InstallError as error:
         raise ToolchainError(str(error)) from error
     stock = home / "stock" / "Dafny.dll"
     return Toolchain(dotnet.executable, _installed_dll(home), stock, z3, dotnet.version, z3_version)

@@ -27,11 +27,11 @@ def live_variables(body: Body) -> set[str]:
     live: set[str] = set()
     _close(live, graph.roots, graph.needs)
     if graph.size <= _SMALL_BODY:
+        # Not those in loops, where a condition would keep alive a loop that nothing needs.
         for branch in graph.branches:
-            if not graph.is_free_choice(branch):
+            if not branch.in_loop and not graph.is_free_choice(branch):
                 _close(live, branch.tests, graph.needs)
-    else:
-        _add_related_conditions(live, graph)
+    _add_related_conditions(live, graph)
     return live
 
 
@@ -42,6 +42,7 @@ class _Region:
     start: int
     end: int = 0
     tests: list[str] = field(default_factory=list)
+    in_loop: bool = False
     leaves: _Region | None = None
 
 
@@ -49,10 +50,12 @@ class _Graph:
     def __init__(self) -> None:
         self.size = 0
         self.goals = 0
+        self.loop_depth = 0
         self.roots: list[str] = []
         self.needs: defaultdict[str, list[str]] = defaultdict(list)
         self.branches: list[_Region] = []
-        self.bears_on: defaultdict[str, list[_Region]] = defaultdict(list)
+        self.tested_by: defaultdict[str, list[_Region]] = defaultdict(list)
+        self.governed_by: defaultdict[str, list[_Region]] = defaultdict(list)
         self.assignments: list[tuple[int, str]] = []
         self.blocks: dict[str | None, _Region] = {}
 
@@ -62,14 +65,14 @@ class _Graph:
             match statement:
                 case ir.Assign(target, value):
                     self.assignments.append((self.size, target.name))
-                    self.needs[target.name] += _names(value)
+                    self.fact(_names(value), [target], branch)
                 case ir.Assume(condition, about):
-                    self.premise(_names(condition), [about] if about else [], branch)
+                    self.fact(_names(condition), [about] if about else [], branch)
                 case ir.Call(_, arguments, targets, about):
                     subjects = [*targets, about] if about else list(targets)
-                    self.premise(_names(*arguments, *targets), subjects, branch)
+                    self.fact(_names(*arguments, *targets), subjects, branch)
                 case ir.Load(target):
-                    self.needs.setdefault(target.name, [])
+                    self.fact([], [target], branch)
                 case ir.Check(_, term) | ir.Store(_, term):
                     self.goals += 1
                     self.roots += _names(term)
@@ -86,21 +89,24 @@ class _Graph:
                         names = _names(candidate.condition)
                         for name in names:
                             self.needs[name] += names
+                    self.loop_depth += 1
                     yield self.read(inner, branch)
+                    self.loop_depth -= 1
 
-    def premise(self, reads: list[str], subjects: list[ir.Var], branch: _Region | None) -> None:
+    def fact(self, reads: list[str], subjects: list[ir.Var], branch: _Region | None) -> None:
         if not subjects:
             self.roots += reads
         for subject in subjects:
             self.needs[subject.name] += reads
-            if branch is not None and self.bears_on[subject.name][-1:] != [branch]:
-                self.bears_on[subject.name].append(branch)
+            if branch is not None and self.governed_by[subject.name][-1:] != [branch]:
+                self.governed_by[subject.name].append(branch)
 
     def branch(self, statement: ir.If) -> Recursive[None]:
-        branch = _Region(self.size, tests=_names(statement.condition or ir.TRUE))
+        tests = _names(statement.condition or ir.TRUE)
+        branch = _Region(self.size, tests=tests, in_loop=self.loop_depth > 0)
         self.branches.append(branch)
         for name in branch.tests:
-            self.bears_on[name].append(branch)
+            self.tested_by[name].append(branch)
         goals_before = self.goals
         yield self.read(statement.then + statement.otherwise, branch)
         branch.end = self.size
@@ -111,7 +117,7 @@ class _Graph:
         """Whether it tests one variable that nothing else speaks of."""
         if len(branch.tests) != 1:
             return False
-        return branch.tests[0] not in self.needs and len(self.bears_on[branch.tests[0]]) == 1
+        return branch.tests[0] not in self.needs and len(self.tested_by[branch.tests[0]]) == 1
 
 
 def _names(*terms: ir.Term) -> list[str]:
@@ -132,7 +138,7 @@ def _close(found: set[str], seeds: Iterable[str], needs: Mapping[str, list[str]]
 
 
 def _add_related_conditions(live: set[str], graph: _Graph) -> None:
-    """Follows live variables forward to the branches that test them, and on through flags."""
+    """Follows live variables to the branches that test or set them, and on through flags."""
     users: defaultdict[str, list[str]] = defaultdict(list)
     tested = [name for branch in graph.branches for name in branch.tests]
     for user in _close(set(), reversed(tested), graph.needs):
@@ -149,7 +155,7 @@ def _add_related_conditions(live: set[str], graph: _Graph) -> None:
             continue
         related.add(name)
         pending += users[name][:_FAN_OUT]
-        for branch in graph.bears_on[name][:_FAN_OUT]:
+        for branch in graph.tested_by[name][:_FAN_OUT] + graph.governed_by[name][:_FAN_OUT]:
             pending += _close(live, branch.tests, graph.needs)
             # A branch that leaves a small block, as an inlined return does, governs the rest of it.
             block = branch.leaves
