@@ -198,7 +198,7 @@ class _Recased(Automaton[frozenset[Place]]):
     def distinctions(self) -> Iterable[int]:
         classes = list(self._inner.alphabet.values())
         cased = charsets.cased()
-        class_of = {}
+        class_of: dict[str, int] = {}
         for index, chars in enumerate(classes):
             bits = f"{chars & charsets.cased_set():b}"[::-1]
             class_of |= {c: index for c in cased if bits[ord(c) : ord(c) + 1] == "1"}

@@ -1,4 +1,4 @@
-"""Names for sets of strings. Building one costs nothing; the work is done when it is asked about."""
+"""Names for sets of strings. Building one costs nothing; the work is done when it is queried."""
 
 from __future__ import annotations
 

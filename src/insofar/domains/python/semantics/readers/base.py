@@ -42,6 +42,8 @@ State: TypeAlias = Hashable
 class Reader(Protocol):
     """Finite and pure. States have a `repr` that is the same in every process."""
 
+    def __hash__(self) -> int: ...
+
     @property
     def start(self) -> State: ...
 

@@ -1,4 +1,4 @@
-"""Python source, in which untrusted text may be arithmetic on numbers, or the inside of a string."""
+"""Python source, in which untrusted text may be arithmetic, or the inside of a string."""
 
 from __future__ import annotations
 
