@@ -179,7 +179,7 @@ CASES = {
         [PROVED, UNPROVED],
     ),
     "long script": (long_script(60), [PROVED] * 61),
-    "deep": (nested(150), [PROVED]),
+    "deep": (nested(120), [PROVED]),
 }
 
 

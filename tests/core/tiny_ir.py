@@ -68,7 +68,7 @@ def long_script(steps):
             ir.Havoc(joined),
             join(base, given, joined),
             ir.Havoc(ok),
-            ir.Assume(ir.implies(ok, clean(joined)), ok),
+            ir.Assume(ir.implies(ok, ir.conjoin(clean(joined), short(ir.Int(step)))), ok),
             when(ir.negate(ok), ir.Exit("raised")),
             ir.Check(step, clean(joined)),
         ]

@@ -14,11 +14,14 @@ from typing import Literal, NamedTuple, TypeAlias, assert_never
 from insofar.core import ir
 from insofar.core.recursion import Recursive, unwind
 
-# "proof" asserts the goals. "reach" asserts false in their place, and after premises.
-# "premises" asserts false only after premises, and lets every branch go either way.
-Purpose: TypeAlias = Literal["proof", "reach", "premises"]
-Role: TypeAlias = Literal["check", "candidate", "premise"]
+# "proof" asserts the goals. The others are probes, which assert false to see what a run can reach:
+# "checks" at each check; "premises" after premises, with every branch free to go either way; and
+# "reach" at both, but in as few places as will do.
+Purpose: TypeAlias = Literal["proof", "reach", "checks", "premises"]
+Role: TypeAlias = Literal["check", "candidate", "probe"]
 
+_PREMISES = (ir.Assume, ir.Call, ir.Load)
+_PROBED_AFTER = {"reach": (*_PREMISES, ir.Check), "premises": _PREMISES}
 _DEEPEST_INDENT = 20
 _LONGEST_COMMENT = 160
 _UNPRINTABLE = re.compile(r"[^ -~]")
@@ -111,10 +114,10 @@ class _Printer:
         self.variables: dict[ir.Var, str] = {}
         self.labels: dict[str, str] = {}
         self.regions = 0
-        self.premise_probes = 0
+        self.probes = 0
 
     def body(self, body: tuple[ir.Statement, ...], depth: int) -> Recursive[None]:
-        last_premise = None
+        last = None
         for statement in body:
             if isinstance(statement, ir.If):
                 yield self.branch(statement, depth)
@@ -128,12 +131,12 @@ class _Printer:
                 self.lines.append(Line("}", depth))
             else:
                 self.lines += self.simple(statement, depth)
-                if isinstance(statement, ir.Assume | ir.Call | ir.Load):
-                    last_premise = len(self.lines), self.premise_probes
-        # A run that gets to a later probe in this body has passed these premises too.
-        if self.purpose != "proof" and last_premise and last_premise[1] == self.premise_probes:
-            self.lines.insert(last_premise[0], Line(_goal("false"), depth, role="premise"))
-            self.premise_probes += 1
+                if isinstance(statement, _PROBED_AFTER.get(self.purpose, ())):
+                    last = len(self.lines), self.probes
+        # A run that gets to a later probe in this body has passed all that comes before it.
+        if last and last[1] == self.probes:
+            self.lines.insert(last[0], Line(_goal("false"), depth, role="probe"))
+            self.probes += 1
 
     def simple(
         self,
@@ -160,7 +163,7 @@ class _Printer:
             case ir.Exit(label):
                 yield Line("return;" if label is None else f"break {self.labels[label]};", depth)
             case ir.Check(index, condition):
-                if self.purpose != "premises":
+                if self.purpose in ("proof", "checks"):
                     goal = _goal(self.term(condition) if self.purpose == "proof" else "false")
                     obligation = self.obligations[index]
                     remark = f"line {obligation.span.line}: {obligation.rule}"

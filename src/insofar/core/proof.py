@@ -27,6 +27,7 @@ OUT_OF_TIME = "the prover ran out of time"
 
 # Up to this many lines, Dafny's start-up is most of a round, so all is asked at once.
 _SMALL_JOB = 800
+_SHORT_METHOD = 80
 
 
 @dataclass(frozen=True)
@@ -122,6 +123,10 @@ class _Unit:
         return print_method(self.procedure, self.program, "reach")
 
     @cached_property
+    def checks(self) -> Method:
+        return print_method(self.procedure, self.program, "checks")
+
+    @cached_property
     def premises(self) -> Method:
         return print_method(self.procedure, self.program, "premises")
 
@@ -130,24 +135,31 @@ class _Unit:
 
     def probes(self, verifier: Verifier, eager: bool = False) -> list[Method]:
         """The probes that still need an answer."""
-        needed = [self.reach]
-        if eager or self.skips_premise(verifier):
-            needed.append(self.premises)
-        return [each for each in needed if _is_probed(each) and verifier.answer(each) is None]
-
-    def skips_premise(self, verifier: Verifier) -> bool:
-        answer = verifier.answer(self.reach)
-        return answer is not None and _misses_premise(self.reach, answer)
+        guess_ahead = eager and len(self.proof.lines) <= _SHORT_METHOD
+        wanted = [self.reach, self.checks, self.premises] if guess_ahead else self._needed(verifier)
+        return [each for each in wanted if _is_probed(each) and verifier.answer(each) is None]
 
     def flaw(self, verifier: Verifier) -> Result | None:
         """Why the proof may be vacuous, once the probes are answered."""
-        for probe in (self.reach, self.premises) if self.skips_premise(verifier) else (self.reach,):
+        for probe in self._needed(verifier):
             answer = verifier.answer(probe)
             if answer is not None and answer.status in ("timeout", "error"):
                 return _failure(answer)
-            if answer is not None and probe is not self.reach and _misses_premise(probe, answer):
-                return Result("unproved", CONTRADICTION)
+        if _misses_a_place(self.reach, verifier) and _misses_a_place(self.premises, verifier):
+            return Result("unproved", CONTRADICTION)
         return None
+
+    def reached(self, verifier: Verifier) -> set[int]:
+        """The obligations with a check here that some run gets to."""
+        answer = verifier.answer(self.checks)
+        if answer is None or not _misses_a_place(self.reach, verifier):
+            return self.proof.subjects("check")
+        return {line.subject for line in _failed_lines(self.checks, answer) if line.role == "check"}
+
+    def _needed(self, verifier: Verifier) -> list[Method]:
+        if _misses_a_place(self.reach, verifier):
+            return [self.reach, self.checks, self.premises]
+        return [self.reach]
 
 
 class Attempt:
@@ -252,13 +264,7 @@ class Attempt:
                     self._close(tainted.proof.subjects("check"), flaw)
 
     def _conclude(self, verifier: Verifier) -> None:
-        reached = {
-            line.subject
-            for unit in self.units
-            if (answer := verifier.answer(unit.reach))
-            for line in _failed_lines(unit.reach, answer)
-            if line.role == "check"
-        }
+        reached = {index for unit in self.units for index in unit.reached(verifier)}
         self._close(reached, Result("proved"))
         self._close(set(self._open), Result("proved", NEVER_REACHED))
 
@@ -280,17 +286,18 @@ def _supported(program: ir.Program, chosen: Iterable[int] | None) -> set[int]:
 
 
 def _is_probed(method: Method) -> bool:
-    return any(line.role in ("check", "premise") for line in method.lines)
+    return any(line.role in ("check", "probe") for line in method.lines)
 
 
 def _failed_lines(method: Method, answer: Answer) -> Sequence[Line]:
     return [line for index, line in enumerate(method.lines) if line.role and index in answer.failed]
 
 
-def _misses_premise(probe: Method, answer: Answer) -> bool:
+def _misses_a_place(probe: Method, verifier: Verifier) -> bool:
     """A probe asserts false, so it is reached just if it fails."""
-    lines = enumerate(probe.lines)
-    return any(line.role == "premise" and index not in answer.failed for index, line in lines)
+    answer = verifier.answer(probe)
+    places = {index for index, line in enumerate(probe.lines) if line.role == "probe"}
+    return answer is not None and not places <= answer.failed
 
 
 def _failure(answer: Answer) -> Result:

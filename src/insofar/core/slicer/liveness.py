@@ -19,6 +19,7 @@ _SMALL_BODY = 400
 _SMALL_BLOCK = 200
 # A variable that the whole of a long script uses must not tie each part to all the others.
 _FAN_OUT = 32
+_FIRST_USERS = 12
 
 
 def live_variables(body: Body) -> set[str]:
@@ -154,7 +155,7 @@ def _add_related_conditions(live: set[str], graph: _Graph) -> None:
         if name in related:
             continue
         related.add(name)
-        pending += users[name][:_FAN_OUT]
+        pending += users[name] if len(users[name]) <= _FAN_OUT else users[name][:_FIRST_USERS]
         for branch in graph.tested_by[name][:_FAN_OUT] + graph.governed_by[name][:_FAN_OUT]:
             pending += _close(live, branch.tests, graph.needs)
             # A branch that leaves a small block, as an inlined return does, governs the rest of it.
