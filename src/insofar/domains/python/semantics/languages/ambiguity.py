@@ -143,6 +143,7 @@ class Ambiguity:
     ) -> Pump | None:
         both = self._together(self._within(loop), self._within(other))
         middle = self._within(between)
+        self._spend(len(between) // 10 + len(exits) * len(other))
         leaves = set(exits)
         for part in components([(p, q) for p in exits for q in other], both):
             if not has_cycle(part, both):

@@ -55,11 +55,6 @@ class Automaton(ABC, Generic[Key]):
         """The classes of characters that are read alike, each under one of its members."""
         return {charsets.example(c): c for c in charsets.partition(self.distinctions())}
 
-    @property
-    def size(self) -> int:
-        """How many states have been made so far."""
-        return len(self._places)
-
     def place(self, key: Key) -> Place:
         place = self._places.get(key)
         if place is None:

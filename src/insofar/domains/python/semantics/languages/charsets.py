@@ -76,6 +76,10 @@ def category(escape: str, ascii_only: bool = False) -> int:
 
 @cache
 def passing(test: Callable[[str], bool]) -> int:
+    if test is str.isalnum:
+        return category(r"\w") & ~of("_")
+    if test is str.isascii:
+        return ASCII
     answers = bytes(map(test, _every_char()))
     return int(answers.translate(bytes.maketrans(b"\0\1", b"01"))[::-1], 2)
 

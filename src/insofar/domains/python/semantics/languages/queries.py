@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, assert_never
 
@@ -14,8 +15,10 @@ from .combinators import automaton, exact_matcher
 from .matcher import TooLargeError
 from .terms import Language
 
-# How many transitions one search may take, and how often it may start again with less.
-MAX_STEPS = 200_000
+# How many transitions one search may take, how many states of the language it may visit, and
+# how often it may start again with less.
+MAX_STEPS = 400_000
+MAX_STATES = 6000
 MAX_RETRIES = 3
 
 _STRIP = {"both": str.strip, "left": str.lstrip, "right": str.rstrip}
@@ -82,7 +85,7 @@ def outcomes(
 ) -> frozenset[State] | None:
     """Every state that the reader can reach from `states` on an untrusted string of the language.
 
-    None if some string may break the reader's rule, or if the search passes `MAX_STEPS`.
+    None if some string may break the reader's rule, or if the search passes its limits.
     """
     for wider in _widenings(language):
         try:
@@ -93,12 +96,27 @@ def outcomes(
 
 
 def _widenings(language: Language) -> Iterator[Language]:
-    """The language, then a conjunction without the parts that have made the most states."""
+    """The language, then a conjunction without its largest parts."""
     yield language
     parts = _conjuncts(language)
-    for _ in range(min(MAX_RETRIES, len(parts) - 1)):
-        parts.remove(max(parts, key=lambda part: automaton(part).size))
-        yield terms.AllOf(tuple(parts))
+    if len(parts) > 1:
+        parts.sort(key=_size)
+        for dropped in range(1, min(MAX_RETRIES + 1, len(parts))):
+            yield terms.AllOf(tuple(parts[:-dropped]))
+
+
+def _size(language: Language) -> int:
+    """How many states the automaton has, counted only as far as tells large from small."""
+    machine = automaton(language)
+    seen, pending = {machine.start}, [machine.start]
+    with suppress(TooLargeError):
+        while pending and len(seen) < MAX_STATES // 4:
+            place = pending.pop()
+            targets = dict.fromkeys(machine.step(place, char) for char in machine.alphabet)
+            pending += (target for target in targets if target not in seen)
+            seen.update(targets)
+        return len(seen)
+    return MAX_STATES
 
 
 def _conjuncts(language: Language) -> list[Language]:
@@ -133,11 +151,13 @@ class _Search:
     def __init__(self, machine: Automaton[Any]) -> None:
         self.machine = machine
         self._dead = {NEVER}
+        self._visited: set[Place] = set()
         self._steps = 0
 
     def _successors(self, place: Place) -> list[Place]:
         self._steps += len(self.machine.alphabet)
-        if self._steps > MAX_STEPS:
+        self._visited.add(place)
+        if self._steps > MAX_STEPS or len(self._visited) > MAX_STATES:
             raise TooLargeError
         return [self.machine.step(place, char) for char in self.machine.alphabet]
 

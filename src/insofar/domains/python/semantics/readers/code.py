@@ -8,6 +8,7 @@ from typing import NamedTuple
 from .lexer import DIGITS, LOST, Lexer, Lost, extended, is_word
 
 _MAX_NAME = 12
+_MAX_DEPTH = 8
 _OPERATORS = "+-*/%<>=!&|^~(),"
 # Source that uses one of these names may well run the strings in it.
 _RUNS_STRINGS = frozenset(
@@ -33,8 +34,9 @@ class Source(NamedTuple):
     number: str = ""  # untrusted, under way
     callable: bool = False  # what was read last may be one of the program's objects
     named: bool = False  # the program has named something
-    bracketed: bool = False  # and a closing parenthesis may yield it
+    depth: int = 0  # of the program's brackets
     opened: bool = False  # untrusted text has opened a parenthesis
+    enclosed: bool = False  # which may still hold one of the program's names
     runs_strings: bool = False
     holds_string: bool = False  # a string has untrusted text in it
 
@@ -69,7 +71,8 @@ class CodeReader(Lexer[Source]):
         state = state._replace(number="", callable=char in ")]}.'\"")
         if char in "'\"":
             return state._replace(closer=char, quotes=char)
-        return state._replace(bracketed=state.bracketed or char in "([{")
+        depth = max(0, state.depth + (char in "([{") - (char in ")]}"))
+        return LOST if depth > _MAX_DEPTH else state._replace(depth=depth)
 
     def _untrusted(self, state: Source, char: str) -> Source | None:
         if state.closer:
@@ -93,10 +96,12 @@ class CodeReader(Lexer[Source]):
             return state._replace(number="dot" * (state.number == "dot"))
         if char not in _OPERATORS:
             return None
+        may_yield_object = state.enclosed or (state.named and state.depth > 0)
         return state._replace(
             number="",
+            enclosed=state.enclosed or (char in "()" and may_yield_object),
             opened=state.opened or char == "(",
-            callable=state.callable or (char == ")" and state.named and state.bracketed),
+            callable=state.callable or (char == ")" and may_yield_object),
         )
 
 
@@ -109,7 +114,7 @@ def _end_name(state: Source) -> Source:
     return state._replace(
         callable=is_object,
         named=state.named or is_object,
-        bracketed=state.bracketed or (is_object and state.opened),
+        enclosed=state.enclosed or (is_object and state.opened),
         runs_strings=state.runs_strings or name in _RUNS_STRINGS,
     )
 

@@ -13,7 +13,7 @@ from .words import DASHED, Shape, Word
 
 # A script that would run its own arguments, as in `sh -c 'eval "$1"' _ X`.
 _RUNS_ARGUMENTS = re.compile(
-    r"\b(eval|exec|system|popen|subprocess|sh|bash)\b[ (.]|(^|[;&|(])\s*\"?\$"
+    r"\b(eval|exec|system|popen|subprocess|sh|bash)[ (;]|(^|[;&|(])\s*\"?\$"
 )
 
 

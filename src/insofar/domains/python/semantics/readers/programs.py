@@ -141,9 +141,7 @@ _ROWS: dict[str, Program] = {
     ),
     "test, [": replace(_LONG, values="-e -f -d -r -w -x -s -z -n", stops="-v"),
     "dd": Program(assigns=True, keyed=True),
-    "make, gmake": Program(
-        values="-l", code="-f -C -E -I --file --makefile --directory --eval", assigns=True
-    ),
+    "make, gmake": Program(code="-f -C -E -I --file --makefile --directory --eval", assigns=True),
     "ping, ping6": Program(values="-c -i -w -W -s -t -I"),
     "traceroute, tracepath, mtr": Program(values="-m"),
     "nslookup, ifconfig": _NO_DASHES,

@@ -189,6 +189,8 @@ def _continue_token(line: Line, pending: str, char: str) -> _Step | None:
         if line.mode is Mode.DOUBLE and char not in '"$`\\':
             line = _add(line, "\\")[0]
         return _add(line, char)
+    if line.tainted and pending + char in ("$_", ">("):
+        return line, Fault.INJECTION  # the last argument again, and a pipe by another name
     if pending == "$":
         if char in "({":
             return _add(line._replace(pending="$" + char), Mark.TRUSTED)

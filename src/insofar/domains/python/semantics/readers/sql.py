@@ -56,7 +56,7 @@ class SqlReader(Lexer[Sql]):
                 return Sql()
             # Not every database takes this for a comment or a quoted name.
             if char in "'\"`\\$\r" or last + char in ("/*", "--"):
-                return LOST if char != "\r" or closer == "\n" else Sql(closer)
+                return LOST
             return Sql(closer, char if char in "*/-" else "")
         if last == "$" and char not in DIGITS:
             return LOST  # a dollar-quoted string
