@@ -58,6 +58,11 @@ def test_refuses(subject, fault):
         validate(subject)
 
 
+def test_a_declared_type_may_be_a_synonym_of_int():
+    subject = program([ir.Assign(x, ir.Int(1)), ir.Check(0, ir.Op(">", (x, ir.Int(0))))])
+    assert "v0 := 1;" in proof_text(TINY, subject, ())
+
+
 def test_names_do_not_reach_the_code():
     def code(variable, label):
         subject = program([ir.Block(label, (when(clean(val(variable)), ir.Exit(label)),))])

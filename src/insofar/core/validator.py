@@ -52,8 +52,8 @@ def validate_name(name: str) -> None:
 
 
 def _agree(first: ir.Type | None, second: ir.Type | None) -> ir.Type | None:
-    """None is the type of an `Apply`, which only Dafny knows."""
-    if first and second and first != second:
+    """Dafny checks the rest: the type of an `Apply` (None), and whether a declared type is int."""
+    if first and second and (first == "bool") != (second == "bool"):
         raise InvalidProgramError(f"found {first} where {second} is needed")
     return first or second
 
