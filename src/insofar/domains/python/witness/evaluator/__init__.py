@@ -1,0 +1,1 @@
+"""Evaluates Python syntax trees on concrete values, with no effect on the machine."""

@@ -1,0 +1,87 @@
+"""Pages, headers and URLs."""
+
+from __future__ import annotations
+
+import re
+from html.parser import HTMLParser
+from urllib.parse import urlsplit
+
+from insofar.domains.python.witness.judges.evidence import Evidence
+from insofar.domains.python.witness.judges.origins import base_of
+
+DOMAIN = "example.invalid"
+
+
+class _Scripts(HTMLParser):
+    """Collects the script that a browser would run: elements, handlers and `javascript:` links."""
+
+    CDATA_CONTENT_ELEMENTS = ("script", "style", "textarea", "title", "xmp", "noscript", "iframe")  # type: ignore[assignment, misc, unused-ignore]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.scripts: list[str] = []
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        for name, value in attrs:
+            if value and name.startswith("on"):
+                self.scripts.append(value)
+            elif value and (tag, name) in (("a", "href"), ("form", "action"), ("iframe", "src")):
+                self.scripts += re.findall(r"^javascript:(.*)", value)
+
+    def handle_data(self, data: str) -> None:
+        if self.cdata_elem == "script":
+            self.scripts.append(data)
+
+
+def html(evidence: Evidence) -> str | None:
+    call = f"{evidence.marker}()"
+    if call not in evidence.text.lower():
+        return None
+    page = _Scripts()
+    try:
+        page.feed(evidence.text)
+    except AssertionError:
+        return None
+    literals = r"""(?s)"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`[^`]*`|//[^\n]*|/\*.*?\*/"""
+    runs = any(call in re.sub(literals, "", script) for script in page.scripts)
+    return f"sends the page {evidence.shown()}" if runs else None
+
+
+def header(evidence: Evidence) -> str | None:
+    if re.search(rf"\n{evidence.marker}:", evidence.text):
+        return f"sets a header to {evidence.shown()}"
+    is_chosen = evidence.text == f"text/html; x={evidence.marker}"
+    return "picks the response's type" if is_chosen and evidence.callee == "content-type" else None
+
+
+def _is_attackers(host: str, marker: str) -> bool:
+    """The payload's domain, or one that it makes by running into a suffix that a guard wants."""
+    return bool(re.fullmatch(rf"(.*\.)?.*{marker}\.example\.invalid(\w+\.\w+)?", host))
+
+
+def _goes_to_attacker(evidence: Evidence, schemes: tuple[str, ...]) -> bool:
+    try:
+        parts = urlsplit(evidence.text)
+        host = parts.hostname or ""
+    except ValueError:
+        return False
+    is_plain = evidence.text.isprintable() and "\\" not in parts.netloc
+    return is_plain and parts.scheme in schemes and _is_attackers(host, evidence.marker)
+
+
+def redirect(evidence: Evidence) -> str | None:
+    leaves = _goes_to_attacker(evidence, ("http", "https", ""))
+    return f"redirects to {evidence.shown()}" if leaves else None
+
+
+def fetch(evidence: Evidence) -> str | None:
+    if not _goes_to_attacker(evidence, ("http", "https")):
+        return None
+    base = base_of(evidence, evidence.marker)
+    is_whole = base is None or base.text in ("http://", "https://")
+    return None if is_whole and evidence.from_caller else f"fetches {evidence.shown()}"
+
+
+def host(evidence: Evidence) -> str | None:
+    is_chosen = evidence.text == f"{evidence.marker}.{DOMAIN}" and not evidence.from_caller
+    return f"connects to {evidence.shown()}" if is_chosen else None

@@ -1,0 +1,1 @@
+"""What lies outside a program, simulated: its inputs, its libraries and the web."""

@@ -1,0 +1,171 @@
+"""A plan says what each input holds. An input that it leaves out has a harmless default."""
+
+from __future__ import annotations
+
+import ast
+import base64
+import json
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+from types import SimpleNamespace
+from typing import Literal, TypeAlias
+
+from insofar.domains.python.witness.evaluator.values import GiveUp, Value
+
+# A channel such as "query", a name in it, and then the way down through lists and dicts.
+Key: TypeAlias = tuple[str | int, ...]
+# What an input can be: any Python value, JSON data, text, bytes, or only its default's kind.
+Form: TypeAlias = Literal["any", "data", "str", "bytes", "fixed"]
+
+CALLER_CHANNELS = frozenset({"argument", "argv", "option", "stdin", "environment"})
+# These are facts about the machine, not text that anyone wrote.
+STATE_CHANNELS = frozenset({"exists", "raises"})
+TEXT_KINDS = frozenset({"str", "path", "file"})
+_WORDS = ("foo", "bar", "baz", "qux", "corge", "waldo", "plugh", "thud")
+
+
+@dataclass(frozen=True)
+class Choice:
+    """`kind` is a plain type's name, "path", "file", "object", "absent" or a library's class.
+
+    Text with no `value` is the input's own word. `codecs` are applied last to first.
+    """
+
+    kind: str = "str"
+    value: Value = None
+    members: tuple[str | int, ...] = ()
+    codecs: tuple[str, ...] = ()
+    binary: bool = False
+
+
+Plan: TypeAlias = Mapping[Key, Choice]
+TEXT = Choice()
+ABSENT = Choice("absent")
+LIST = Choice("list", members=(0,))
+DICT = Choice("dict", members=("key",))
+
+
+@dataclass(frozen=True)
+class Input:
+    key: Key
+    choice: Choice
+    value: Value
+    form: Form
+    optional: bool
+    word: str
+    origin: ast.AST | None
+
+    @property
+    def text(self) -> str | None:
+        """What it says, before it is encoded."""
+        return self.choice.value if self.choice.kind in TEXT_KINDS else None
+
+    @property
+    def from_caller(self) -> bool:
+        return self.key[0] in CALLER_CHANNELS
+
+    def may_be(self, choice: Choice) -> bool:
+        if choice.kind == "absent":
+            return self.optional
+        if self.form == "fixed":
+            return choice.kind == self.choice.kind
+        if self.form == "data" or "json" in choice.codecs:
+            plain = choice.kind in ("str", "int", "float", "bool", "list", "dict")
+            return plain and (not choice.binary or self.form == "any")
+        return self.form == "any" or (choice.kind == "str" and not choice.binary)
+
+    def with_text(self, text: str) -> Choice:
+        kind = self.choice.kind if self.choice.kind in TEXT_KINDS else "str"
+        return replace(self.choice, kind=kind, value=text, members=())
+
+
+def to_bytes(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def text_of(value: Value) -> str | None:
+    if isinstance(value, bytes | bytearray):
+        return value.decode("utf-8", "surrogateescape")
+    if isinstance(value, PurePosixPath):
+        return str(value)
+    return str.__str__(value) if isinstance(value, str) else None
+
+
+def _escape_symbols(spell: Callable[[int], str]) -> Callable[[str], str]:
+    return lambda text: re.sub(r"[!-/:-@\[-`{-~]", lambda found: spell(ord(found[0])), text)
+
+
+CODECS: dict[str, Callable[[Value], str]] = {
+    "json": json.dumps,
+    "hex": lambda text: to_bytes(text).hex(),
+    "base64": lambda text: base64.b64encode(to_bytes(text)).decode(),
+    "base64url": lambda text: base64.urlsafe_b64encode(to_bytes(text)).decode(),
+    "url": _escape_symbols(lambda code: f"%{code:02x}"),
+    "html": _escape_symbols(lambda code: f"&#{code};"),
+    "fullwidth": _escape_symbols(lambda code: chr(code + 0xFEE0)),
+}
+
+
+class Inputs:
+    """The inputs that one run has read. `words` is shared, so that all runs agree on it."""
+
+    def __init__(self, plan: Plan, words: dict[Key, str], make: Callable[[Choice], Value]) -> None:
+        self.plan = plan
+        self.words = words
+        self.make = make
+        self.read: dict[Key, Input] = {}
+
+    def get(
+        self,
+        key: Key,
+        default: Choice = TEXT,
+        form: Form = "str",
+        *,
+        optional: bool = False,
+        shape: str | None = None,
+        origin: ast.AST | None = None,
+    ) -> Value:
+        """None if the input is absent. Gives up if its text could not arrive in that `shape`."""
+        if key in self.read:
+            return self.read[key].value
+        choice = self.plan.get(key, default)
+        word = self.word(key) if key[0] not in STATE_CHANNELS else ""
+        if choice.kind in TEXT_KINDS and choice.value is None:
+            choice = replace(choice, value=word)
+        value = self.build(key, choice, form, origin)
+        read = Input(key, choice, value, form, optional, word, origin)
+        if choice != default and not read.may_be(choice):
+            raise GiveUp("an input of a kind that cannot arrive")
+        if shape and (text := text_of(value)) is not None and not re.fullmatch(shape, text):
+            raise GiveUp("an input that cannot arrive")
+        self.read[key] = read
+        return value
+
+    def word(self, key: Key) -> str:
+        turn, index = divmod(len(self.words), len(_WORDS))
+        prefix = "".join(chr(ord("f") + int(digit)) for digit in str(turn)) if turn else ""
+        return self.words.setdefault(key, _WORDS[index][0] + prefix + _WORDS[index][1:])
+
+    def build(self, key: Key, choice: Choice, form: Form, origin: ast.AST | None) -> Value:
+        if choice.kind == "absent":
+            return None
+        inner: Form = "str" if form == "fixed" else "data" if choice.codecs else form
+        parts = {
+            name: self.get((*key, name), TEXT, inner, origin=origin) for name in choice.members
+        }
+        value: Value = {
+            "list": list(parts.values()),
+            "dict": parts,
+            "object": SimpleNamespace(**{str(name): part for name, part in parts.items()}),
+        }.get(choice.kind, choice.value)
+        for codec in reversed(choice.codecs):
+            value = CODECS[codec](value)
+        if isinstance(value, str) and (choice.binary or form == "bytes"):
+            value = to_bytes(value)
+        if choice.kind == "path":
+            return PurePosixPath(str(text_of(value)))
+        if choice.kind == "file" or "." in choice.kind:
+            return self.make(replace(choice, value=value))
+        return value
