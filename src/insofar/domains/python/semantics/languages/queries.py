@@ -30,7 +30,7 @@ def is_exact(pattern: terms.Pattern) -> bool:
 
 
 def contains(language: Language, text: str) -> bool:
-    """Always exact. A pattern that is not `is_exact` is handed to `re`, at `re`'s cost."""
+    """Always exact. A pattern that is not `is_exact` is left to `re`, which may raise."""
     match language:
         case terms.Pattern():
             return _matches(language, text)

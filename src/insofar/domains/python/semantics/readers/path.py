@@ -23,6 +23,7 @@ class Segment(enum.Enum):
     UNTRUSTED = enum.auto()
     UNKNOWN = enum.auto()
     UNKNOWN_DOTS = enum.auto()
+    CONFINED = enum.auto()  # may be empty, so that a slash after it is the root
 
 
 class Path(NamedTuple):
@@ -35,6 +36,7 @@ class Path(NamedTuple):
 _FRESH = (Segment.START, Segment.JOINED, Segment.ROOT, Segment.EMPTY)
 _AFTER_A_DOT = dict.fromkeys(_FRESH, Segment.DOT) | {
     Segment.DOT: Segment.DOTS,
+    Segment.CONFINED: Segment.UNKNOWN_DOTS,
     Segment.UNKNOWN: Segment.UNKNOWN_DOTS,
     Segment.UNKNOWN_DOTS: Segment.UNKNOWN_DOTS,
 }
@@ -51,7 +53,7 @@ class PathReader(Lexer[Path]):
         if char == "/":
             if not self._may_end(state):
                 return None
-            is_root = segment in (Segment.START, Segment.JOINED, Segment.ROOT)
+            is_root = segment in (Segment.START, Segment.JOINED, Segment.ROOT, Segment.CONFINED)
             segment = Segment.ROOT if is_root else Segment.EMPTY
         elif char == "." and segment in _AFTER_A_DOT:
             segment = _AFTER_A_DOT[segment]
@@ -61,7 +63,7 @@ class PathReader(Lexer[Path]):
 
     def _untrusted(self, state: Path, char: str) -> Path | None:
         segment = state.segment
-        if segment in (Segment.ROOT, Segment.UNKNOWN, Segment.UNKNOWN_DOTS):
+        if segment in (Segment.ROOT, Segment.UNKNOWN, Segment.UNKNOWN_DOTS, Segment.CONFINED):
             return None
         if char == "/":
             escapes = segment in (Segment.START, Segment.JOINED, Segment.DOTS, Segment.LENGTHENED)
@@ -77,7 +79,7 @@ class PathReader(Lexer[Path]):
         if mark in UNTRUSTED_MARKS:
             if state != self.start or mark not in (Mark.CHOSEN, Mark.CONFINED):
                 return None
-            return Path(Segment.UNKNOWN, mark is Mark.CONFINED)
+            return Path(Segment.CONFINED, True) if mark is Mark.CONFINED else Path(Segment.UNKNOWN)
         if not self._may_end(state):
             return None
         if mark is Mark.JOIN:

@@ -89,6 +89,8 @@ class UrlReader(Lexer[Url]):
                 return state if is_slash else Url(Part.HOST)
             case Part.HOST if char != "/":
                 return state
+            case Part.UNKNOWN if tainted:
+                return None
             case Part.UNKNOWN:
                 return Url(Part.UNKNOWN_SLASH) if char == "/" else state
         return _REST
@@ -108,5 +110,7 @@ class UrlReader(Lexer[Url]):
             return Url(Part.SLASH, "", True) if is_first else None
         if mark in UNTRUSTED_MARKS:
             is_whole = state == self.start and mark is not Mark.SAFE_HTML
-            return Url(Part.UNKNOWN) if is_whole else None
+            # A checked redirect may be just "/", or the start of a scheme.
+            is_open = self._relative and mark is Mark.CONFINED
+            return Url(Part.UNKNOWN, "", is_open) if is_whole else None
         return Url(Part.UNKNOWN) if mark is Mark.TRUSTED else LOST
