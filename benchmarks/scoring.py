@@ -91,7 +91,7 @@ def target(claim: str, measured: str, met: bool) -> bool:
 
 
 def share(part: int, whole: int) -> str:
-    return f"{part}/{whole} ({part / whole:.1%})" if whole else "no rows"
+    return f"{part}/{whole} ({part / whole:.1%})"
 
 
 def at_least(
@@ -101,6 +101,9 @@ def at_least(
     holds: Callable[[Outcome], bool],
     options: argparse.Namespace,
 ) -> bool:
+    if not outcomes:
+        print(f"{'n/a':7}{percent}% {claim}: no such row was taken")
+        return True
     misses = [outcome for outcome in outcomes if not holds(outcome)]
     hits = len(outcomes) - len(misses)
     met = 100 * hits >= percent * len(outcomes)
