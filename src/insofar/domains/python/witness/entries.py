@@ -51,7 +51,11 @@ def is_route(node: ast.AST) -> bool:
 
 
 def is_view(node: Def) -> bool:
-    return is_route(node) or "request" in [each.arg for each in node.args.args[:2]]
+    return (
+        is_route(node)
+        or node.name.startswith("do_")
+        or "request" in [each.arg for each in node.args.args[:2]]
+    )
 
 
 def _is_main_block(node: ast.stmt) -> bool:
@@ -167,9 +171,9 @@ class Entries:
             is_shared = name in self.definitions or isinstance(entry.outer, ast.ClassDef)
             for writer in self.writers[name][:3] if is_shared else ():
                 first = self.entry(writer)
-                if first and first.function and first != entry and first.outer is entry.outer:
-                    if first.function.name != "__init__":
-                        yield Entry(entry.function, entry.outer, first)
+                is_peer = first and first != entry and first.outer is entry.outer
+                if is_peer and first and first.function and first.function.name != "__init__":
+                    yield Entry(entry.function, entry.outer, first)
 
     def statements(self, entry: Entry) -> list[ast.stmt]:
         """The checked file without the definitions that this entry cannot use."""

@@ -36,7 +36,7 @@ class File:
     def lines(self) -> list[bytes]:
         return self.text.encode("utf-8", "surrogatepass").split(b"\n")
 
-    def span(self, node: ast.expr | ast.arg | ast.stmt) -> Span:
+    def span(self, node: ast.expr | ast.arg) -> Span:
         def column(line: int, offset: int) -> int:
             return len(self.lines[line - 1][:offset].decode("utf-8", "replace")) + 1
 
@@ -77,8 +77,9 @@ class Project:
         return [node for node in nodes if self.owners[node].span(node) == span]
 
     def span(self, node: ast.AST | None) -> Span | None:
-        is_placed = isinstance(node, ast.expr | ast.arg | ast.stmt)
-        return self.owners[node].span(node) if node and is_placed else None  # type: ignore[arg-type]
+        if isinstance(node, ast.expr | ast.arg) and node in self.owners:
+            return self.owners[node].span(node)
+        return None
 
     def find(self, module: str, level: int, importer: File) -> File | None:
         """The file that an import names, beside the importer or under a folder above it."""

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import TypeAlias
 
 from insofar.domains.python.semantics import tables
 from insofar.domains.python.witness.evaluator import regexes
-from insofar.domains.python.witness.evaluator.values import Event, Value
+from insofar.domains.python.witness.evaluator.values import Event, GiveUp, Value
 from insofar.domains.python.witness.world.inputs import (
     ABSENT,
     DICT,
@@ -21,7 +22,7 @@ from insofar.domains.python.witness.world.inputs import (
     Key,
     text_of,
 )
-from insofar.domains.python.witness.world.library import Name
+from insofar.domains.python.witness.world.library import BLOCK, Name
 from insofar.domains.python.witness.world.state import World
 
 Change: TypeAlias = dict[Key, Choice]
@@ -66,6 +67,7 @@ _KINDS_BY_METHOD = (
     (Choice("file"), ("read", "readline", "readlines", "write")),
     (Choice("sqlite3.Connection"), ("cursor", "commit", "execute")),
     (Choice("sqlite3.Cursor"), ("executemany", "fetchone", "fetchall")),
+    (Choice("logging.Logger"), ("debug", "info", "warning", "error")),
     (Choice("socket.socket"), ("recv", "sendall")),
     (Choice("lxml.etree._Element"), ("xpath",)),
     (Choice("ldap.ldapobject.LDAPObject"), ("search_s",)),
@@ -91,7 +93,11 @@ class Hints:
 
     def from_events(self, events: Iterable[Event]) -> Iterator[Change]:
         for event in events:
-            for target, choice in self.learn(event):
+            lessons: list[tuple[Input, Choice | Change]] = []
+            # An operand may be anything, even a value that refuses to be looked at.
+            with suppress(GiveUp, TypeError, ValueError):
+                lessons += self.learn(event)
+            for target, choice in lessons:
                 if isinstance(choice, dict):
                     yield choice
                 elif target.may_be(choice) and choice != target.choice:
@@ -124,12 +130,13 @@ class Hints:
 
     def holding(self, value: Value) -> list[Input]:
         """The inputs that this value is. Text may have changed its type on the way."""
-        text = text_of(value)
+        text, is_data = text_of(value), type(value) in (dict, list)
         return [
             each
             for each in self.inputs
             if (each.value is value and not isinstance(value, bool | None))
             or (text is not None and each.text == text)
+            or (is_data and each.decoded == value)
         ]
 
     def learn(self, event: Event) -> Iterator[tuple[Input, Choice | Change]]:
@@ -167,6 +174,12 @@ class Hints:
                 yield from (
                     (each, _become(each, _KINDS_BY_TYPE[kind])) for each in self.holding(value)
                 )
+            case "parse_qs" | "parse_qsl", (query, *_):
+                yield from self.queried(query, result)
+            case "block", (value,):
+                for each in self.holding(value):
+                    binary = each.choice.binary or isinstance(value, str)
+                    yield each, Choice("str", str(each.text).ljust(BLOCK, "0"), binary=binary)
             case "getattr", (owner, attribute):
                 for member in _members(owner):
                     yield from self.towards(attribute, member)
@@ -174,6 +187,20 @@ class Hints:
                 yield from self.matching(pattern, subject)
             case _:
                 yield from self.converted(short, event)
+
+    def queried(self, query: Value, fields: Value) -> Iterator[tuple[Input, Choice]]:
+        """Adds to a query string the fields that were looked for in it."""
+        for name, operands, _ in self.events:
+            if name in ("dict.get", "item") and operands[0] is fields:
+                wanted = operands[1]
+            elif name == "contains" and operands[1] is fields:
+                wanted = operands[0]
+            else:
+                continue
+            for each in self.texts if isinstance(wanted, str) and wanted not in fields else ():
+                glue = "&" if query else "?" * ("/" in str(each.text))
+                text = str(each.text).replace(each.word, "x")
+                yield each, each.with_text(f"{text}{glue}{wanted}={each.word}")
 
     def converted(self, short: str, event: Event) -> Iterator[tuple[Input, Choice]]:
         for operand in event.operands:
@@ -224,12 +251,13 @@ class Hints:
     def resized(self, container: Value, size: int) -> Iterator[tuple[Input, Choice]]:
         if not 0 <= size <= (256 if isinstance(container, str) else 16):
             return
+        holders = [each.key for each in self.holding(container)]
         for each in self.inputs:
             is_tail = each.key == ("argv", "sys.argv") and isinstance(container, list)
             if each.value is container and each.text is not None:
                 yield each, each.with_text(each.text.ljust(size, "a")[:size])
-            if each.value is container or (is_tail and container[-1:] == each.value[-1:]):
-                extra = len(container) - len(each.value)
+            if each.key in holders or (is_tail and container[-1:] == each.value[-1:]):
+                extra = len(container) - len(each.value) if is_tail else 0
                 yield each, replace(_become(each, LIST), members=tuple(range(size - extra)))
         for name, operands, result in self.events:
             if result is container and name.endswith("split") and size > len(container):
@@ -270,15 +298,15 @@ class Hints:
         whole = text_of(subject) or ""
         if whole.startswith(affix) if at_start else whole.endswith(affix):
             return
-        yield from self.towards(subject, affix + whole if at_start else whole + affix)
         for each in self.texts:
             if each.text and each.text in whole:
-                yield each, each.with_text(affix + each.text if at_start else each.text + affix)
                 if at_start and "://" in affix and "://" in each.text:
                     rest = each.text.partition("://")[2]
                     yield from (
-                        (each, each.with_text(affix + glue + rest)) for glue in ("", ".", "@")
+                        (each, each.with_text(affix + glue + rest)) for glue in (".", "@", "")
                     )
+                yield each, each.with_text(affix + each.text if at_start else each.text + affix)
+        yield from self.towards(subject, affix + whole if at_start else whole + affix)
 
     def matching(self, pattern: Value, subject: Value) -> Iterator[tuple[Input, Choice]]:
         flags = pattern.flags if isinstance(pattern, re.Pattern) else 0

@@ -1,4 +1,4 @@
-"""Harmless attacks for each rule, the likeliest first. `{w}` is an input's word, `{m}` the marker."""
+"""Harmless attacks for each rule, likeliest first. `{w}` is an input's word, `{m}` the marker."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _CONDITIONS = (
 )
 _HOST = "{m}." + web.DOMAIN
 _URLS = (
-    *(f"https://{_HOST}/", f"//{_HOST}/", f"{_HOST}/", f"/{_HOST}/", f"@{_HOST}/", f".{_HOST}/"),
+    *(f"https://{_HOST}/", f"//{_HOST}/", f".{_HOST}/", f"@{_HOST}/", f"/{_HOST}/", f"{_HOST}/"),
     *(f"http://{_HOST}/", f"https://{_HOST}", _HOST, f"https://{{w}}@{_HOST}/", f"{_HOST}#"),
 )
 _IMAGE = "<img src=x onerror={m}()>"
@@ -41,7 +41,7 @@ _TEMPLATES = {
         "<svg/onload={m}()>",
     ),
     "header-injection": ("{w}\r\n{m}: 1", "{w}\n{m}: 1", "text/html; x={m}"),
-    "open-redirect": _URLS,
+    "open-redirect": (*_URLS, f"https:///{_HOST}/"),
     "request-forgery": _URLS,
     "weak-hash": ("md5", "sha1", "MD5"),
 }
@@ -60,7 +60,15 @@ def payloads(rule: str, word: str, marker: str, received: Value) -> list[str]:
         case "code-injection" | "program-injection":
             bare, usual, *others = code.expressions(marker)
             inside = [f"{quote}+{usual}+{quote}" for quote in "'\""]
-            texts += [usual, bare, *inside, *code.statements(marker), *others, marker]
+            texts += [
+                usual,
+                bare,
+                *inside,
+                f"(lambda:{bare})()",
+                *code.statements(marker),
+                *others,
+                marker,
+            ]
         case "unsafe-deserialization":
             texts = list(code.objects(marker).values())
         case "xml-entities":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import json
 import re
 import shlex
@@ -45,7 +46,7 @@ _HEADLINES = {
 }
 _REQUEST_CHANNELS = (
     *("query", "query all", "form", "form all", "cookie", "cookie all", "header", "header all"),
-    *("json", "json field", "body", "upload", "upload content", "authorization", "url"),
+    *("json", "json field", "body", "upload", "upload content", "authorization", "url", "session"),
 )
 _NOUNS = {
     "file": "a file's content",
@@ -68,7 +69,7 @@ def describe(obligation: Obligation, success: Success) -> Witness:
     conditions = _conditions(world)
     summary += f", with {' and '.join(conditions)}," if conditions else ""
     details: dict[str, object] = {
-        "calls": [_call_data(call, world, inputs) for call in world.calls],
+        "calls": [_call_data(call, inputs) for call in world.calls],
         "argv": _command_line(world, inputs),
         "stdin": _data([*inputs.get("stdin", {}).values()]),
         "environment": inputs.get("environment", {}),
@@ -96,7 +97,7 @@ def _by_channel(world: World) -> dict[str, dict[str, Value]]:
             channel = str(each.key[0])
             fields = channels.setdefault(channel.removesuffix(" all").removesuffix(" field"), {})
             is_whole = channel.endswith(" all") or (channel == "json" and type(each.value) is dict)
-            fields |= each.value if is_whole else {str(each.key[1]): each.value}
+            fields |= each.sent if is_whole else {str(each.key[1]): each.sent}
     return channels
 
 
@@ -137,14 +138,17 @@ def _command_line(world: World, inputs: dict[str, dict[str, Value]]) -> list[str
 
 
 def _target(call: Call, inputs: dict[str, dict[str, Value]]) -> str:
+    if "target" in inputs:
+        return str(inputs["target"]["path"])
     values = inputs.get("url", {})
     path = URL_PARAMETER.sub(lambda m: quote(str(values.get(m[2] or m[3], "1"))), call.name)
     return f"{path}?{urlencode(inputs['query'])}" if inputs.get("query") else path
 
 
-def _method(world: World, inputs: dict[str, dict[str, Value]]) -> str:
+def _method(call: Call, inputs: dict[str, dict[str, Value]]) -> str:
     has_body = inputs.keys() & {"form", "json", "body", "upload"}
-    usual = "POST" if has_body and "POST" in world.web.methods else world.web.methods[0]
+    methods = call.given[2]
+    usual = "POST" if has_body and "POST" in methods else methods[0]
     return str(inputs.get("method", {}).get("method", usual))
 
 
@@ -158,7 +162,8 @@ def _show_calls(world: World, inputs: dict[str, dict[str, Value]]) -> list[str]:
         if call.kind == "script":
             shown.append(f"`{_escape(shlex.join([call.name, *_command_line(world, inputs)]))}`")
         elif call.kind == "request":
-            shown.append(f"{_method(world, inputs)} {_escape(call.name)}{request}")
+            target = inputs.get("target", {}).get("path", call.name)
+            shown.append(f"{_method(call, inputs)} {_escape(target)}{request}")
         elif call.kind == "function":
             shown.append(written)
         else:
@@ -169,7 +174,7 @@ def _show_calls(world: World, inputs: dict[str, dict[str, Value]]) -> list[str]:
     return shown
 
 
-def _call_data(call: Call, world: World, inputs: dict[str, dict[str, Value]]) -> Value:
+def _call_data(call: Call, inputs: dict[str, dict[str, Value]]) -> Value:
     if call.kind != "request":
         return {
             "kind": call.kind,
@@ -177,9 +182,9 @@ def _call_data(call: Call, world: World, inputs: dict[str, dict[str, Value]]) ->
             "args": _data(call.given),
             "kwargs": _data(call.named),
         }
-    framework, view = call.given
+    framework, view, _ = call.given
     fields = {name: _data(inputs[name]) for name in _REQUEST_CHANNELS if name in inputs}
-    line = {"method": _method(world, inputs), "target": _target(call, inputs)}
+    line = {"method": _method(call, inputs), "target": _target(call, inputs)}
     return {"kind": call.kind, "name": view, "framework": framework, **line, **fields}
 
 
@@ -200,6 +205,8 @@ def _data(value: Value) -> Value:
             return {"$object": _data(vars(value))}
         case Stream():
             return {"$file": _data(value.load())}
+        case ast.AST():
+            return ast.unparse(value)
         case Code():
             return _data(value.source)
     return {"$instance": value.kind if isinstance(value, Thing) else type(value).__name__}

@@ -18,8 +18,9 @@ from insofar.domains.python.witness.evaluator.values import (
     Value,
     awaited,
 )
+from insofar.domains.python.witness.world import handlers
 from insofar.domains.python.witness.world.frameworks import URL_PARAMETER, VERBS, Route
-from insofar.domains.python.witness.world.inputs import ABSENT, DICT, LIST, TEXT, Choice
+from insofar.domains.python.witness.world.inputs import ABSENT, DICT, LIST, TEXT, Choice, snapshot
 from insofar.domains.python.witness.world.state import Call, World
 
 _BY_ANNOTATION = {
@@ -38,7 +39,7 @@ def drive(world: World, entry: Entry, statements: Sequence[ast.stmt]) -> None:
         world.calls.append(Call("script", f"{main.name}.py"))
     scope = world.load(main, main.name if entry.function else "__main__", statements).scope
     driver = _Driver(world, scope)
-    owner = driver.prepare(entry.outer)
+    owner = driver.prepare(entry.outer, entry.function)
     for step in (entry.earlier, entry):
         if step and step.function:
             driver.use(step.function, owner)
@@ -50,7 +51,7 @@ class _Driver:
         self.machine = world.machine
         self.scope = scope
 
-    def prepare(self, outer: Def | ast.ClassDef | None) -> Value:
+    def prepare(self, outer: Def | ast.ClassDef | None, method: Def | None) -> Value:
         """Calls an application's factory, or makes an instance of a class."""
         if outer is None:
             return None
@@ -60,6 +61,14 @@ class _Driver:
             return None
         if not isinstance(made, type):
             raise GiveUp("a class that is not modelled")
+        if set(handlers.BASES) & set(getattr(made, "__markers__", ())):
+            if not (method and method.name.startswith("do_")):
+                raise GiveUp("a method that the server does not call")
+            verb = method.name.removeprefix("do_")
+            self.world.calls.append(
+                Call("request", outer.name, ["http.server", outer.name, [verb]])
+            )
+            return handlers.make_handler(self.world, made, verb)
         initialiser = getattr(made, "__init__", None)
         if isinstance(initialiser, Function):
             return self.call("function", outer.name, made, initialiser.node.args, skip=1)
@@ -71,6 +80,9 @@ class _Driver:
 
     def use(self, node: Def, instance: Value) -> None:
         world = self.world
+        if set(handlers.BASES) & set(getattr(type(instance), "__markers__", ())):
+            self.machine.call(self.machine.attribute(instance, node.name), [])
+            return
         route = world.web.route_of(node)
         if route is None and is_route(node):
             raise GiveUp("a route that is not modelled")
@@ -86,7 +98,9 @@ class _Driver:
             skip = int(is_method and "staticmethod" not in map(ast.unparse, node.decorator_list))
             route = self.implied_route(node, callee, instance, skip)
         if route:
-            world.calls.append(Call("request", route.rule, [route.framework, node.name]))
+            world.calls.append(
+                Call("request", route.rule, [route.framework, node.name, route.methods])
+            )
             world.web.serve(route)
         else:
             self.follow(node, callee, skip, "method" if is_method else "function")
@@ -143,7 +157,7 @@ class _Driver:
             given += self.many(label, parameters.vararg, LIST)
         if parameters.kwarg:
             named |= self.many(label, parameters.kwarg, DICT)
-        self.world.calls.append(Call(kind, name, _snapshot(given), _snapshot(named)))
+        self.world.calls.append(Call(kind, name, snapshot(given), snapshot(named)))
         return awaited(self.machine.call(callee, given, named))
 
     def argument(self, label: str, parameter: ast.arg, default: ast.expr | None) -> Value:
@@ -156,10 +170,3 @@ class _Driver:
     def many(self, label: str, parameter: ast.arg, start: Choice) -> Value:
         key = ("argument", f"{label}.{parameter.arg}")
         return self.world.inputs.get(key, start, "fixed", origin=parameter)
-
-
-def _snapshot(value: Value) -> Value:
-    """The arguments as they were given, since the program may change them."""
-    if type(value) is dict:
-        return {key: _snapshot(item) for key, item in value.items()}
-    return list(map(_snapshot, value)) if type(value) is list else value

@@ -7,14 +7,14 @@ import posixpath
 import time
 from collections import deque
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
+from urllib.parse import quote
 
 from insofar.core.ir import Obligation
 from insofar.domains.python.witness.entries import Entry
 from insofar.domains.python.witness.evaluator.limits import Budget
-from insofar.domains.python.witness.evaluator.values import Event, GiveUp, Value
+from insofar.domains.python.witness.evaluator.values import Event, Value
 from insofar.domains.python.witness.hints import Change, Hints
 from insofar.domains.python.witness.payloads import SETTINGS, payloads
 from insofar.domains.python.witness.runs import drive
@@ -80,8 +80,12 @@ class Search:
         budget = Budget(self.allowance.deadline)
         world = World(self.setting, plan, budget)
         # However a run ends, what it had confirmed by then stands.
-        with suppress(Exception, GiveUp, SystemExit):
+        try:
             drive(world, self.entry, self.statements)
+        except KeyboardInterrupt:
+            raise
+        except BaseException:
+            pass
         self.allowance.steps -= budget.steps + _RUN_COST
         for obligation in world.sinks.found.keys() & self.open.keys():
             self.found[obligation] = Success(world, carrier)
@@ -95,7 +99,7 @@ class Search:
             if not furthest or len(world.machine.visited) > len(furthest.machine.visited):
                 furthest = world
             for (obligation, rule), received in world.sinks.reached.items():
-                shape = (_flatten(received), tuple(world.inputs.read))
+                shape = (_flatten(received), tuple(_keys(world)))
                 if shape not in seeds[obligation] and len(seeds[obligation]) < _MAX_SEEDS:
                     seeds[obligation].add(shape)
                     self.attack(world, obligation, rule, received)
@@ -108,7 +112,7 @@ class Search:
         return self.found
 
     def explore(self) -> Iterator[World]:
-        """Runs that each do something new. The changes that one suggests are tried first."""
+        """Harmless runs. The changes suggested by one that did something new are tried first."""
         covered: set[Hashable] = set()
         queue: deque[Plan] = deque([{}])
         for _ in range(_MAX_EXPLORED):
@@ -117,11 +121,11 @@ class Search:
                 world = self.run(queue.popleft())
             if not world:
                 return
+            yield world
             coverage = _coverage(world)
             if coverage <= covered and covered:
                 continue
             covered |= coverage
-            yield world
             hints, plan = Hints(world), world.inputs.plan
             latest_first = reversed(world.machine.events[-_MAX_EVENTS:])
             changes = list(islice(_distinct(hints.from_events(latest_first)), _MAX_HINTS))
@@ -186,6 +190,10 @@ class Search:
                 return
 
 
+def _keys(world: World) -> list[Key]:
+    return [key for key in world.inputs.read if key[0] not in STATE_CHANNELS]
+
+
 def _coverage(world: World) -> set[Hashable]:
     """The kinds of the inputs count too, since one expression may need several changed."""
     branches = {(node, outcome) for node, outcome, _ in world.machine.branches}
@@ -228,7 +236,7 @@ def _carriers(seed: World, received: str) -> list[Input]:
     ]
 
     def rank(each: Input) -> tuple[bool, bool, bool]:
-        texts = [each.text, *each.choice.members] if each.choice.kind != "list" else []
+        texts = [each.text, each.word, *each.choice.members] if each.choice.kind != "list" else []
         texts.append(str(each.value) if each.choice.kind == "int" else None)
         is_seen = any(isinstance(text, str) and text and text in received for text in texts)
         return not is_seen, bool(each.choice.members), each.key[0] in ("file", "environment")
@@ -246,7 +254,9 @@ def _placements(carrier: Input, payload: str, rule: str) -> Iterator[Change]:
     options: list[Choice] = [carrier.with_text(payload)]
     if text and text != carrier.word:
         if carrier.word in text:
-            options.insert(0, carrier.with_text(text.replace(carrier.word, payload, 1)))
+            is_field = f"={carrier.word}" in text
+            inner = quote(payload, safe="") if is_field else payload
+            options.insert(0, carrier.with_text(text.replace(carrier.word, inner, 1)))
         options.append(carrier.with_text(text + payload.removeprefix(carrier.word)))
     if rule == "unsafe-deserialization" and carrier.form == "any":
         options += [replace(options[0], binary=True), replace(options[0], kind="file", binary=True)]

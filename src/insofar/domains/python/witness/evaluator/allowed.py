@@ -9,6 +9,7 @@ import enum
 import importlib
 import io
 import re
+import shlex
 import types
 from functools import cache
 from pathlib import PurePosixPath
@@ -20,7 +21,7 @@ _NAMES = {
         enumerate filter float frozenset hex int iter len list map max min next object oct ord pow
         property range repr reversed round set slice sorted staticmethod str sum tuple zip
         Ellipsis NotImplemented""",
-    "ast": """parse walk dump unparse literal_eval iter_child_nodes iter_fields get_docstring
+    "ast": """walk dump unparse literal_eval iter_child_nodes iter_fields get_docstring
         fix_missing_locations copy_location NodeVisitor NodeTransformer""",
     "base64": """b64decode b64encode urlsafe_b64decode urlsafe_b64encode standard_b64decode
         standard_b64encode b32decode b32encode b16decode b16encode decodebytes encodebytes""",
@@ -48,7 +49,7 @@ _NAMES = {
     "re": """compile match fullmatch search findall finditer split sub subn escape error Pattern
         Match A ASCII I IGNORECASE M MULTILINE S DOTALL X VERBOSE U UNICODE""",
     "secrets": "compare_digest",
-    "shlex": "quote split join",
+    "shlex": "quote join",
     "string": """ascii_letters ascii_lowercase ascii_uppercase digits hexdigits octdigits
         punctuation printable whitespace capwords Template""",
     "textwrap": "dedent indent",
@@ -61,7 +62,7 @@ _NAMES = {
 _ALLOWED = {module: frozenset(names.split()) for module, names in _NAMES.items()}
 
 # Every public attribute of these may be read, but for those that `_HIDDEN` names.
-_OPEN_TYPES = (
+_OPEN_TYPES: tuple[type, ...] = (
     *(str, bytes, bytearray, int, bool, float, complex, list, tuple, dict, set, frozenset, range),
     *(collections.OrderedDict, collections.defaultdict, collections.Counter, collections.deque),
     *(re.Pattern, re.Match, property, slice, enum.Enum, types.SimpleNamespace, type({}.keys())),
@@ -101,10 +102,25 @@ class OldNode:
         self.kinds = kinds
 
 
+def _parse(source: Value, filename: Value = None, mode: str = "exec") -> ast.AST:
+    """With a name, the parser would open that file to quote the line of an error."""
+    return ast.parse(source, mode=mode)
+
+
+def _split(s: Value, comments: bool = False, posix: bool = True) -> list[str]:
+    """Given None, Python 3.11 would read standard input."""
+    return shlex.split(str.__str__(s), comments, posix)
+
+
+_NARROWED = {"ast.parse": _parse, "shlex.split": _split}
+
+
 @cache
 def pure(name: str) -> Value:
     """The real object with this dotted name, or MISSING if it is not allowed."""
     module, _, attribute = name.rpartition(".")
+    if name in _NARROWED:
+        return _NARROWED[name]
     if attribute in _ALLOWED.get(module, ()):
         real = importlib.import_module("posixpath" if module == "os.path" else module)
         return getattr(real, attribute)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import enum
+import re
 import types
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -31,6 +32,7 @@ _REAL_BASES = (object, str, int, list, dict, set, ast.NodeVisitor, ast.NodeTrans
 _ENUMS = (enum.Enum, enum.IntEnum, enum.StrEnum)
 _METHODS = (Function, classmethod, staticmethod, property)
 FIELDS = "__fields__"
+PYDANTIC = "pydantic.BaseModel"
 
 
 class Marker(Simulated):
@@ -59,8 +61,11 @@ def make_class(
     body = {name: value for name, value in body.items() if name not in _DESCRIPTIVE}
     if not all(_may_extend(machine, base) for base in real) or not _is_plain(body, real):
         return machine.unknown
-    has_fields = any(marker.has_fields for marker in markers)
-    if has_fields and any(value is machine.unknown for value in body.values()):
+    has_fields = any(marker.has_fields for marker in markers) or any(
+        PYDANTIC in getattr(base, "__markers__", ()) for base in real
+    )
+    is_configured = body.keys() & {"Config", "model_config"}
+    if has_fields and (is_configured or any(value is machine.unknown for value in body.values())):
         return machine.unknown
 
     def fill(namespace: dict[str, Value]) -> None:
@@ -68,7 +73,7 @@ def make_class(
             namespace[name] = value
 
     machine.budget.spend(20)
-    kind = types.new_class(node.name, real, exec_body=fill)
+    kind: Value = types.new_class(node.name, real, exec_body=fill)
     machine.classes.add(kind)
     for value in body.values():
         method = getattr(value, "__func__", None) or getattr(value, "fget", None) or value
@@ -80,10 +85,17 @@ def make_class(
         if isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name)
     }
     setattr(kind, FIELDS, getattr(kind, FIELDS, {}) | own)
-    kind.__markers__ = (*getattr(kind, "__markers__", ()), *(each.name for each in markers))  # type: ignore[attr-defined]
+    kind.__markers__ = (*getattr(kind, "__markers__", ()), *(each.name for each in markers))
     if has_fields:
         add_fields(machine, kind, is_tuple=any("NamedTuple" in each.name for each in markers))
     return kind
+
+
+def type_name(annotation: ast.expr | None) -> str:
+    """The class that an annotation names, whether or not it also allows None."""
+    text = ast.unparse(annotation) if annotation else "str"
+    text = re.sub(r"^(?:typing\.)?Optional\[(.*)\]$| \| None$", r"\1", text)
+    return text if "[" in text else text.rpartition(".")[2]
 
 
 def _may_extend(machine: Machine, base: Value) -> bool:
@@ -109,7 +121,9 @@ def add_fields(machine: Machine, kind: Value, is_tuple: bool = False) -> Value:
         return kind
     if not (isinstance(kind, type) and kind in machine.classes):
         raise GiveUp("fields on a class that is not the program's")
-    names = tuple(getattr(kind, FIELDS))
+    fields = getattr(kind, FIELDS)
+    names = tuple(fields)
+    validates = PYDANTIC in getattr(kind, "__markers__", ())
 
     def initialise(instance: Value, /, *given: Value, **named: Value) -> None:
         values = dict(zip(names, given, strict=False)) | named
@@ -119,9 +133,11 @@ def add_fields(machine: Machine, kind: Value, is_tuple: bool = False) -> Value:
             if name not in values and not hasattr(kind, name):
                 raise TypeError(f"missing argument {name!r}")
             value = values[name] if name in values else getattr(kind, name)
-            vars(instance)[name] = (
-                machine.call(value.make, []) if isinstance(value, Factory) else value
-            )
+            # Pydantic would convert or refuse anything but a value of just the declared type.
+            if validates and name in values and type(value).__name__ != type_name(fields[name]):
+                raise GiveUp("a field that is validated")
+            state: Value = vars(instance)
+            state[name] = machine.call(value.make, []) if isinstance(value, Factory) else value
         if hasattr(instance, "__post_init__"):
             instance.__post_init__()
 

@@ -52,7 +52,7 @@ _UNARY: dict[type, Callable[[Value], Value]] = {
     ast.UAdd: operator.pos,
     ast.Invert: operator.invert,
 }
-_CONVERSIONS = {ord("s"): str, ord("r"): repr, ord("a"): ascii}
+_CONVERSIONS = {ord("s"): "str", ord("r"): "repr", ord("a"): "ascii"}
 
 Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
@@ -233,14 +233,14 @@ class Expressions(Machine):
     def _field(self, node: ast.FormattedValue, scope: Scope) -> Value:
         value = self.evaluate(node.value, scope)
         if convert := _CONVERSIONS.get(node.conversion):
-            value = self.call(self.host.builtin(convert.__name__), [value])
+            value = self.call(self.host.builtin(convert), [value])
         specification = self.evaluate(node.format_spec, scope) if node.format_spec else ""
         return self.format(value, specification)
 
     def _text(self, node: ast.JoinedStr, scope: Scope) -> Value:
         pieces = self.spread(node.values, scope)
         if any(piece is self.unknown for piece in pieces):
-            return self.unknown
+            return self.absorb(pieces)
         self.budget.weigh(pieces)
         text = "".join(pieces)
         self.events.append(Event("f-string", tuple(pieces), text))

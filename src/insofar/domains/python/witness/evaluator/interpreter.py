@@ -42,6 +42,12 @@ class Interpreter(Expressions):
     def __init__(self, host: Host, budget: Budget) -> None:
         super().__init__(host, budget)
         self.depth = 0
+        self.raised: BaseException | None = None
+
+    def vouch_for(self, error: BaseException | None) -> None:
+        """These errors are also what a gap in a model looks like, so a handler may not see them."""
+        if isinstance(error, TypeError | AttributeError | NameError) and error is not self.raised:
+            raise GiveUp("an error that may not be the program's own")
 
     def run(self, body: Sequence[ast.stmt], scope: Scope) -> Value:
         try:
@@ -165,6 +171,7 @@ class Interpreter(Expressions):
             error = caught.__cause__ if stopped else caught
             for handler in node.handlers:
                 if not handler.type or is_instance(self, error, self.evaluate(handler.type, scope)):
+                    self.vouch_for(error)
                     if handler.name:
                         self.holder(handler.name, scope)[handler.name] = error
                     return (yield from self.block(handler.body, scope))
@@ -200,6 +207,7 @@ class Interpreter(Expressions):
             raise
         except BaseException as error:
             if leave(error):
+                self.vouch_for(error)
                 return None
             raise
         leave(None)
@@ -296,6 +304,7 @@ class Interpreter(Expressions):
             error = self.call(error, [])
         if not isinstance(error, BaseException) or isinstance(error, NOT_THE_PROGRAMS):
             raise GiveUp("an exception that is not modelled")
+        self.raised = error
         raise error
 
     def _delete(self, target: ast.expr, scope: Scope) -> None:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import ast
 import re
 import time
 from collections import deque
 from collections.abc import Iterable, MappingView, Sequence, Sized
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 from insofar.domains.python.witness.evaluator.values import GiveUp, Value
 
@@ -16,18 +18,18 @@ MAX_SIZE = 200_000
 MAX_ITEMS = 5_000
 MAX_BITS = 8_192
 
-_CONTAINERS = (list, tuple, set, frozenset, deque, MappingView)
+_CONTAINERS: Value = (list, tuple, set, frozenset, deque, MappingView)
 # These turn a number into that much memory or time.
 _SIZED_BY_NUMBER = frozenset(
     {"center", "ljust", "rjust", "zfill", "expandtabs", "to_bytes", "bytes", "bytearray", "round"}
-    | {"dumps", "dump"}
+    | {"dumps", "dump", "visit"}
 )
 # The results of these grow with the product of their arguments' sizes.
 _MULTIPLYING = frozenset(
     {"replace", "translate", "sub", "subn", "expand", "expandtabs", "indent", "dumps", "sum"}
     | {"substitute", "safe_substitute", "format", "format_map", "mod", "urlencode"}
 )
-_WIDE_FIELD = re.compile(r"%(?:\([^)]*\))?[-+ #0-9.]{0,12}(?:\d{4}|\*)")
+_WIDE_FIELD = re.compile(r"[%)][-+ #0-9.]*?(?:\d{4}|\*)")
 
 
 @dataclass(slots=True)
@@ -65,6 +67,12 @@ class Budget:
                 items += len(item[: MAX_ITEMS + 1])
             elif isinstance(item, BaseException):
                 pending += item.args
+            elif isinstance(item, ast.AST | SimpleNamespace):
+                pending += (part for part in vars(item).values() if type(part) is not int)
+            elif isinstance(item, slice):
+                pending += (item.start, item.stop, item.step)
+            elif is_network(item):
+                items += min(item.num_addresses, MAX_ITEMS + 1)
             if items + len(pending) > MAX_ITEMS or size > MAX_SIZE:
                 raise GiveUp("a value is too large")
         self.spend(items // 4 + size // 200)
@@ -88,7 +96,8 @@ class Budget:
         elif name == "lshift" and numbers:
             _at_most(numbers[-1], MAX_BITS)
         if name == "mod" and isinstance(template := operands[0], str | bytes | bytearray):
-            _at_most(len(_WIDE_FIELD.findall(str(template))), 0)
+            fields = _WIDE_FIELD.findall(text := str(template))
+            _at_most(sum(each.startswith("%") or "%(" in text for each in fields), 0)
 
     def check(self, result: Value) -> Value:
         if isinstance(result, int):
@@ -97,6 +106,10 @@ class Budget:
             _at_most(len(result), MAX_SIZE)
             self.spend(len(result) // 200)
         return result
+
+
+def is_network(value: Value) -> bool:
+    return type(value).__name__ in ("IPv4Network", "IPv6Network")
 
 
 def _longest(values: Iterable[Value]) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import enum
 import operator
 import re
 import string
@@ -12,7 +13,7 @@ from typing import Protocol
 
 from insofar.domains.python.witness.evaluator import regexes
 from insofar.domains.python.witness.evaluator.allowed import may_construct, may_read
-from insofar.domains.python.witness.evaluator.limits import MAX_ITEMS, Budget
+from insofar.domains.python.witness.evaluator.limits import MAX_ITEMS, Budget, is_network
 from insofar.domains.python.witness.evaluator.values import (
     Event,
     Function,
@@ -22,6 +23,7 @@ from insofar.domains.python.witness.evaluator.values import (
     Pure,
     Scope,
     Simulated,
+    SimulatedError,
     Unknown,
     Value,
     is_special,
@@ -32,6 +34,7 @@ _MATCHING = frozenset(
 )
 # These store or fetch without looking inside what they are given.
 _STORING = frozenset({"append", "appendleft", "insert", "items", "keys", "values", "len", "iter"})
+_COMPOSING = frozenset({"join", "joinpath", "replace", "PurePosixPath", "str", "repr"})
 _KEYED = frozenset({"get", "pop", "setdefault"})
 _ORDERED = frozenset({"list", "tuple", "join", "enumerate", "iter", "zip", "map", "extend"})
 _CODECS = frozenset({"utf8", "ascii", "latin1", "iso88591", "utf16", "utf8sig", "unicodeescape"})
@@ -52,6 +55,8 @@ class Host(Protocol):
     def hand_over(self, values: Sequence[Value]) -> None:
         """Gives up if code that is not modelled could reject or change these values."""
 
+    def may_hold_input(self, values: Sequence[Value]) -> bool: ...
+
     def use_pattern(self, pattern: Value, flags: int, method: str, text: Value) -> None: ...
 
 
@@ -62,6 +67,7 @@ class Machine:
         self.host = host
         self.budget = budget
         self.unknown = Unknown(self)
+        self.unknown_holds_input = False
         self.site: ast.AST | None = None
         self.classes: set[type] = set()
         self.events: list[Event] = []
@@ -71,6 +77,11 @@ class Machine:
 
     def call_function(self, function: Function, given: Sequence[Value], named: Keywords) -> Value:
         raise NotImplementedError
+
+    def absorb(self, operands: Sequence[Value]) -> Unknown:
+        """An unknown result. Once one holds an input, any use of one could be a validator."""
+        self.unknown_holds_input = self.unknown_holds_input or self.host.may_hold_input(operands)
+        return self.unknown
 
     def call(self, callee: Value, given: Sequence[Value], named: Keywords | None = None) -> Value:
         named = named or {}
@@ -96,6 +107,8 @@ class Machine:
             if not may_construct(kind):
                 raise GiveUp(f"{kind.__name__} is not modelled")
             return self.call_pure(Pure(self, kind.__name__, kind), given, named)
+        if issubclass(kind, enum.Enum) and len(given) == 1:
+            self.events.append(Event("contains", (given[0], [each.value for each in kind])))
         if not isinstance(getattr(kind, "__init__", None), Function):
             self.budget.weigh([given, named])
         return kind(*given, **named)
@@ -107,8 +120,11 @@ class Machine:
         if not stores and any(value is self.unknown for value in operands):
             if isinstance(callee.function, type) and issubclass(callee.function, BaseException):
                 return callee.function(*given)
-            self.host.hand_over([value for value in operands if isinstance(value, Iterator)])
-            return self.unknown
+            if short not in _COMPOSING:
+                self.host.hand_over(operands)
+            return self.absorb(operands)
+        if short in ("str", "repr") and given and isinstance(given[0], Simulated | SimulatedError):
+            return self.absorb(operands)
         if stores and short in _KEYED:
             self.budget.weigh(given[:1])
         elif short not in _STORING:
@@ -210,6 +226,8 @@ class Machine:
             raise GiveUp(f"{name} is not modelled")
         if owner is None and isinstance(value, type) and hasattr(value, name):
             raise GiveUp("the inside of a class")
+        if owner is None and getattr(value, "__markers__", None) and name not in vars(value):
+            raise GiveUp("what a library's class would add")
         return getattr(value, name)
 
     def real_attribute(self, value: Value, kind: type, name: str) -> Value:
@@ -217,7 +235,10 @@ class Machine:
             return value.value
         if kind is str and value is not str and name in ("format", "format_map"):
             return Model(_Formatter(self).run, value, name)
-        if not may_read(kind, name):
+        if isinstance(value, SimulatedError) and not is_special(name):
+            return self.unknown
+        is_metaclass_member = isinstance(value, type) and name not in dir(value)
+        if is_metaclass_member or not may_read(kind, name):
             if not is_special(name):
                 return self.host.library_attribute(value, name)
             raise GiveUp(f"{name} is not modelled")
@@ -255,8 +276,10 @@ class Machine:
             raise GiveUp("an assignment to an attribute of a library's value")
 
     def item(self, container: Value, key: Value) -> Value:
-        if container is self.unknown or key is self.unknown or isinstance(container, type):
-            return self.unknown
+        if isinstance(container, enum.EnumType):
+            container = dict(container.__members__)
+        if key is self.unknown or isinstance(container, type):
+            return self.unknown(key)
         self.budget.weigh(key)
         try:
             return container[key]
@@ -273,7 +296,7 @@ class Machine:
         if name == "or" and isinstance(left, type | tuple):
             return (left, right)
         if name == "mod" and isinstance(right, tuple) and any(v is self.unknown for v in right):
-            return self.unknown
+            return self.absorb((left, right))
         function = getattr(operator, f"__{'i' * in_place}{name}__")
         return self.call_pure(Pure(self, name, function), (left, right), {})
 
@@ -281,7 +304,8 @@ class Machine:
         if left is self.unknown or right is self.unknown:
             return self.unknown
         self.budget.weigh(left)
-        if name != "contains" or not isinstance(right, dict | set | frozenset):
+        is_indexed = isinstance(right, dict | set | frozenset) or is_network(right)
+        if name != "contains" or not is_indexed:
             self.budget.weigh(right)
         test: Callable[[Value, Value], Value] = getattr(operator, name)
         result = None
@@ -292,8 +316,8 @@ class Machine:
         return result
 
     def format(self, value: Value, specification: Value = "") -> Value:
-        if value is self.unknown or specification is self.unknown:
-            return self.unknown
+        if isinstance(value, Simulated | SimulatedError) or specification is self.unknown:
+            return self.absorb([value])
         self.budget.weigh(value)
         if _LONG_NUMBER.search(specification):
             raise GiveUp("a field is too wide")
@@ -310,10 +334,10 @@ class _Formatter(string.Formatter):
 
     def run(self, template: str, method: str, /, *given: Value, **named: Value) -> Value:
         if method == "format_map":
-            given, named = (), given[0]
+            (named,), given = given, ()
         operands = (template, *given, *named.values())
         if any(value is self.machine.unknown for value in operands):
-            return self.machine.unknown
+            return self.machine.absorb(operands)
         self.machine.budget.admit("format", operands)
         self.machine.budget.spend(min(template.count("{"), MAX_ITEMS))
         text = self.machine.budget.check(self.vformat(template, given, named))
@@ -324,6 +348,8 @@ class _Formatter(string.Formatter):
         first, *names = field_name.split(".")
         if any("[" in name for name in names):
             raise GiveUp("a format field that is not modelled")
+        if first.isidentifier() and first not in kwargs:
+            self.machine.events.append(Event("item", (kwargs, first)))
         value, key = super().get_field(first, args, kwargs)
         for name in names:
             value = self.machine.attribute(value, name)

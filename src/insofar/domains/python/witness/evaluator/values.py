@@ -23,6 +23,16 @@ class GiveUp(BaseException):
     """
 
 
+class SimulatedError(Exception):
+    """A base of the classes that stand for a library's exceptions. Their messages are not known."""
+
+    def __init__(self, *_arguments: Value, **_keywords: Value) -> None:
+        self.args = ()
+
+    def __str__(self) -> str:
+        raise GiveUp("the message of a library's exception")
+
+
 class Event(NamedTuple):
     """An operation that a run did. `result` is None if it raised."""
 
@@ -51,6 +61,9 @@ class Simulated:
     def __bool__(self) -> bool:
         return True
 
+    def __deepcopy__(self, _memo: Value) -> NoReturn:
+        self.refuse()
+
     def enter(self) -> Value:
         return self
 
@@ -75,15 +88,15 @@ class Unknown(Simulated):
 
     __setitem__ = assign
 
-    def __getitem__(self, _key: Value) -> Value:
-        return self
+    def __getitem__(self, key: Value) -> Value:
+        return self(key)
 
     def __call__(self, /, *arguments: Value, **keywords: Value) -> Value:
-        self.machine.host.hand_over([*arguments, *keywords.values()])
+        self.machine.host.hand_over([self, *arguments, *keywords.values()])
         return self
 
-    def operate(self, _operands: tuple[Value, Value]) -> Value:
-        return self
+    def operate(self, operands: tuple[Value, Value]) -> Value:
+        return self.machine.absorb(operands)
 
     def __bool__(self) -> bool:
         return self.refuse()
@@ -128,7 +141,11 @@ class Function:
     owner: type | None = None
 
     def __call__(self, /, *arguments: Value, **keywords: Value) -> Value:
-        return self.machine.metered(self.machine.call(self, arguments, keywords))
+        result = self.machine.call(self, arguments, keywords)
+        return self.machine.metered(self.machine.budget.check(result))
+
+    def __deepcopy__(self, _memo: Value) -> Function:
+        return self
 
     def __get__(self, instance: Value, _owner: Value = None) -> Value:
         return self if instance is None else MethodType(self, instance)
@@ -145,6 +162,9 @@ class Pure:
 
     def __call__(self, /, *arguments: Value, **keywords: Value) -> Value:
         return self.machine.call(self, arguments, keywords)
+
+    def __deepcopy__(self, _memo: Value) -> Pure:
+        return self
 
 
 class Model(Simulated):

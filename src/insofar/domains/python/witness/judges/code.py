@@ -25,6 +25,11 @@ class Code(Simulated):
     mode: str
     has_builtins: bool = True
 
+    def attribute(self, name: str) -> Value:
+        if name != "co_names" or not isinstance(self.source, str) or len(self.source) > 1_000:
+            self.refuse()
+        return compile(self.source, "", self.mode, dont_inherit=True).co_names
+
 
 def expressions(marker: str) -> list[str]:
     """The first needs no built-ins. The others each avoid something that filters look for."""

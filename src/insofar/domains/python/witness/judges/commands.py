@@ -20,17 +20,21 @@ _SCRIPTED = re.compile(r"python[\d.]*|perl|ruby|node|php|sh|bash|zsh")
 _NO_OPTIONS = frozenset({"echo", "true", "false", ":"})
 # Options that are known to take no value, so that the word after one is read afresh.
 _FLAGS = {
-    "rm rmdir cp mv ln mkdir chmod chown ls du df cat wc file stat": "rRfvpalhinudsc",
-    "grep egrep rg sort uniq diff": "rRinlvwcHhEFqu",
+    "rm rmdir cp mv ln mkdir chmod chown ls du df cat wc": "rRfvpalhinusc",
+    "grep egrep": "rRinlvwcHhEFq",
+    "sort uniq diff": "rnuc",
+    "ffmpeg": "y",
     "zip unzip gzip gunzip bzip2 xz": "rqvfkjo9l",
-    "tar rsync scp": "cxtzjvarqu",
+    "tar rsync": "cxtzjvarqu",
+    "scp": "rqpv",
     "curl": "sSLkfvIiO",
     "wget ping ssh nmap": "qvn46",
-    "git pip pip3 apt apt-get npm docker": "qvyU",
+    "git pip pip3 apt apt-get npm": "qvy",
 }
 _LONG_FLAGS = frozenset(
     {"--force", "--recursive", "--verbose", "--quiet", "--silent", "--oneline", "--upgrade"}
     | {"--yes", "--all", "--delete", "--rm", "--hard", "--stat", "--name-only", "--no-pager"}
+    | {"-vn", "-an"}
 )
 # A real option that runs a program or writes a file, where one is well known.
 OPTIONS = {
@@ -78,15 +82,16 @@ def _takes_option(words: Sequence[str], marker: str) -> bool:
     name = posixpath.basename(words[0]) if words else ""
     payload = OPTIONS.get(name, "--") + marker
     letters = next((each for names, each in _FLAGS.items() if name in names.split()), "")
+    # Whether the word may be the value of the option before it.
     is_value = False
     for word in words[1:] if name not in _NO_OPTIONS else ():
-        if not is_value and word == "--":
+        if word == "--":
             return False
         if not is_value and word.startswith(payload):
             return True
         is_flag = word in _LONG_FLAGS or "=" in word or set(word[1:]) <= set(letters)
         bundles_file = name == "tar" and word is words[1] and word.endswith("f")
-        is_value = not is_value and ((word.startswith("-") and not is_flag) or bundles_file)
+        is_value = (word.startswith("-") and not is_flag) or bundles_file
     return False
 
 

@@ -56,26 +56,28 @@ def header(evidence: Evidence) -> str | None:
 
 def _is_attackers(host: str, marker: str) -> bool:
     """The payload's domain, or one that it makes by running into a suffix that a guard wants."""
-    return bool(re.fullmatch(rf"(.*\.)?.*{marker}\.example\.invalid(\w+\.\w+)?", host))
+    return bool(re.fullmatch(rf"([\w-]+\.)*[\w-]*{marker}\.example\.invalid(\w+\.\w+)?", host))
 
 
-def _goes_to_attacker(evidence: Evidence, schemes: tuple[str, ...]) -> bool:
+def _goes_to_attacker(url: str, marker: str, schemes: tuple[str, ...]) -> bool:
     try:
-        parts = urlsplit(evidence.text)
+        parts = urlsplit(url)
         host = parts.hostname or ""
     except ValueError:
         return False
-    is_plain = evidence.text.isprintable() and "\\" not in parts.netloc
-    return is_plain and parts.scheme in schemes and _is_attackers(host, evidence.marker)
+    is_plain = url.isprintable() and "\\" not in parts.netloc
+    return is_plain and parts.scheme in schemes and _is_attackers(host, marker)
 
 
 def redirect(evidence: Evidence) -> str | None:
-    leaves = _goes_to_attacker(evidence, ("http", "https", ""))
+    # A browser skips extra slashes after the scheme.
+    url = re.sub(r"^(https?:)/{3,}", r"\1//", evidence.text)
+    leaves = _goes_to_attacker(url, evidence.marker, ("http", "https", ""))
     return f"redirects to {evidence.shown()}" if leaves else None
 
 
 def fetch(evidence: Evidence) -> str | None:
-    if not _goes_to_attacker(evidence, ("http", "https")):
+    if not _goes_to_attacker(evidence.text, evidence.marker, ("http", "https")):
         return None
     base = base_of(evidence, evidence.marker)
     is_whole = base is None or base.text in ("http://", "https://")

@@ -6,9 +6,10 @@ import ast
 import re
 from dataclasses import dataclass
 from functools import partial
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
-from insofar.domains.python.witness.evaluator.classes import FIELDS
+from insofar.domains.python.witness.evaluator.classes import FIELDS, PYDANTIC, type_name
 from insofar.domains.python.witness.evaluator.scopes import parameters_of
 from insofar.domains.python.witness.evaluator.values import (
     Function,
@@ -19,6 +20,7 @@ from insofar.domains.python.witness.evaluator.values import (
     Value,
     awaited,
 )
+from insofar.domains.python.witness.judges.paths import CWD
 from insofar.domains.python.witness.world.inputs import Choice
 from insofar.domains.python.witness.world.library import Name, Thing
 from insofar.domains.python.witness.world.registry import ATTRIBUTES, FUNCTIONS, function
@@ -44,6 +46,10 @@ class Route:
     rule: str
     options: Keywords
 
+    @property
+    def methods(self) -> list[str]:
+        return [method.upper() for method in self.options.get("methods", ["GET"])]
+
 
 class Application(Thing):
     def __init__(self, framework: str, world: World, *_given: Value, **options: Value) -> None:
@@ -52,7 +58,7 @@ class Application(Thing):
         self.prefix = options.get("url_prefix") or options.get("prefix") or ""
         self.options = options
         web = world.web
-        decorators = {
+        decorators: Keywords = {
             "before_request": partial(_keep, web.before),
             "before_app_request": partial(_keep, web.before),
             "after_request": partial(_keep, web.after),
@@ -123,6 +129,30 @@ class _Globals(_Store):
         return key in self.values
 
 
+class _Session(_Globals):
+    """A logged-in user's. Its values are plain words, which the search may pick but not poison."""
+
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        self.world = world
+
+    def get(self, key: Value, default: Value = None) -> Value:
+        if key not in self.values:
+            shape = rf"(?!.*{self.world.project.marker})\w+"
+            start = Choice("str", "alice")
+            self.values[key] = self.world.read(("session", key), start, optional=True, shape=shape)
+        return default if self.values[key] is None else self.values[key]
+
+    def attribute(self, name: str) -> Value:
+        return Model(self.get) if name == "get" else self.refuse()
+
+    def __getitem__(self, key: Value) -> Value:
+        return self.get(key) if key in self else self.refuse()
+
+    def __contains__(self, key: Value) -> bool:
+        return self.get(key) is not None
+
+
 @dataclass(eq=False, repr=False)
 class _Declared(Simulated):
     """`Query(...)`, `Depends(...)` and their like."""
@@ -156,7 +186,7 @@ class Web:
         """Makes one request, and judges the page that comes back."""
         world, machine = self.world, self.world.machine
         self.framework = route.framework
-        self.methods = [method.upper() for method in route.options.get("methods", ["GET"])]
+        self.methods = route.methods
         named = self.url_values(route.rule) if route.framework != "fastapi" else {}
         if any(machine.call(hook, []) is not None for hook in self.before):
             return
@@ -221,7 +251,7 @@ class Web:
         source = declared if isinstance(declared, _Declared) else _Declared("Query", None, {})
         if source.name == "Depends":
             return self.inject(source.default, route)
-        kind = _type_name(annotation)
+        kind = type_name(annotation)
         converters = {m[3]: m[4] or "" for m in URL_PARAMETER.finditer(route.rule)}
         if kind in ("Request", "UploadFile"):
             return Request(world) if kind == "Request" else Fields(world, "upload").find(name)
@@ -259,26 +289,20 @@ class Web:
         return value
 
     def model(self, kind: Value) -> Value:
-        if "pydantic.BaseModel" not in getattr(kind, "__markers__", ()):
+        if PYDANTIC not in getattr(kind, "__markers__", ()):
             raise GiveUp("a parameter that is not modelled")
         values: Keywords = {}
         for name, annotation in getattr(kind, FIELDS).items():
-            type_name = _type_name(annotation)
-            if type_name not in ("str", *_NUMBERS):
+            declared = type_name(annotation)
+            if declared not in ("str", *_NUMBERS):
                 raise GiveUp("a field that is not modelled")
-            start = Choice(type_name, _NUMBERS.get(type_name))
+            start = Choice(declared, _NUMBERS.get(declared))
             values[name] = self.world.read(("json field", name), start, "fixed")
         return kind(**values)
 
 
 def _definition(view: Value) -> ast.AST | None:
     return view.attributes.get("__wrapped__", view).node if isinstance(view, Function) else None
-
-
-def _type_name(annotation: ast.expr | None) -> str:
-    text = ast.unparse(annotation) if annotation else "str"
-    text = re.sub(r"^(?:typing\.)?Optional\[(.*)\]$| \| None$", r"\1", text)
-    return text if "[" in text else text.rpartition(".")[2]
 
 
 def _declare(name: str, _world: World, default: Value = None, **options: Value) -> Value:
@@ -300,8 +324,10 @@ FUNCTIONS.update(
 ATTRIBUTES.update(
     {
         "flask.request": Request,
+        "django.conf.settings.BASE_DIR": lambda _: PurePosixPath(CWD),
+        "django.conf.settings.MEDIA_ROOT": lambda _: f"{CWD}/media",
         "flask.g": _Globals,
-        "flask.session": _Store,
+        "flask.session": _Session,
         "flask.current_app": partial(Application, "flask"),
     }
 )

@@ -21,7 +21,7 @@ Form: TypeAlias = Literal["any", "data", "str", "bytes", "fixed"]
 
 CALLER_CHANNELS = frozenset({"argument", "argv", "option", "stdin", "environment"})
 # These are facts about the machine, not text that anyone wrote.
-STATE_CHANNELS = frozenset({"exists", "raises"})
+STATE_CHANNELS = frozenset({"exists", "raises", "session"})
 TEXT_KINDS = frozenset({"str", "path", "file"})
 _WORDS = ("foo", "bar", "baz", "qux", "corge", "waldo", "plugh", "thud")
 
@@ -49,9 +49,12 @@ DICT = Choice("dict", members=("key",))
 
 @dataclass(frozen=True)
 class Input:
+    """The program gets `value` and may change it. `decoded` is a copy from before encoding."""
+
     key: Key
     choice: Choice
     value: Value
+    decoded: Value
     form: Form
     optional: bool
     word: str
@@ -61,6 +64,10 @@ class Input:
     def text(self) -> str | None:
         """What it says, before it is encoded."""
         return self.choice.value if self.choice.kind in TEXT_KINDS else None
+
+    @property
+    def sent(self) -> Value:
+        return self.decoded if isinstance(self.value, list | dict) else self.value
 
     @property
     def from_caller(self) -> bool:
@@ -79,6 +86,12 @@ class Input:
     def with_text(self, text: str) -> Choice:
         kind = self.choice.kind if self.choice.kind in TEXT_KINDS else "str"
         return replace(self.choice, kind=kind, value=text, members=())
+
+
+def snapshot(value: Value) -> Value:
+    if type(value) is dict:
+        return {key: snapshot(item) for key, item in value.items()}
+    return list(map(snapshot, value)) if type(value) is list else value
 
 
 def to_bytes(text: str) -> bytes:
@@ -134,8 +147,9 @@ class Inputs:
         word = self.word(key) if key[0] not in STATE_CHANNELS else ""
         if choice.kind in TEXT_KINDS and choice.value is None:
             choice = replace(choice, value=word)
-        value = self.build(key, choice, form, origin)
-        read = Input(key, choice, value, form, optional, word, origin)
+        decoded = self.build(key, choice, form, origin)
+        value = self.encode(decoded, choice, form)
+        read = Input(key, choice, value, snapshot(decoded), form, optional, word, origin)
         if choice != default and not read.may_be(choice):
             raise GiveUp("an input of a kind that cannot arrive")
         if shape and (text := text_of(value)) is not None and not re.fullmatch(shape, text):
@@ -149,17 +163,17 @@ class Inputs:
         return self.words.setdefault(key, _WORDS[index][0] + prefix + _WORDS[index][1:])
 
     def build(self, key: Key, choice: Choice, form: Form, origin: ast.AST | None) -> Value:
-        if choice.kind == "absent":
-            return None
         inner: Form = "str" if form == "fixed" else "data" if choice.codecs else form
         parts = {
             name: self.get((*key, name), TEXT, inner, origin=origin) for name in choice.members
         }
-        value: Value = {
+        return {
             "list": list(parts.values()),
             "dict": parts,
             "object": SimpleNamespace(**{str(name): part for name, part in parts.items()}),
         }.get(choice.kind, choice.value)
+
+    def encode(self, value: Value, choice: Choice, form: Form) -> Value:
         for codec in reversed(choice.codecs):
             value = CODECS[codec](value)
         if isinstance(value, str) and (choice.binary or form == "bytes"):

@@ -7,6 +7,7 @@ import contextlib
 import datetime
 import hashlib
 import hmac
+import math
 import uuid
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -25,8 +26,10 @@ from insofar.domains.python.witness.evaluator.values import (
     Simulated,
     Value,
     awaited,
+    is_special,
 )
 from insofar.domains.python.witness.judges.code import Code
+from insofar.domains.python.witness.world import handlers
 from insofar.domains.python.witness.world.library import Name
 from insofar.domains.python.witness.world.registry import (
     ATTRIBUTES,
@@ -55,12 +58,11 @@ def _getattr(world: World, value: Value, name: Value, default: Value = _NO_DEFAU
         raise GiveUp("an attribute's name that is not known")
     world.machine.events.append(Event("getattr", (value, name)))
     try:
-        found = world.machine.attribute(value, name)
+        return world.machine.attribute(value, name)
     except AttributeError:
         if default is _NO_DEFAULT:
             raise
         return default
-    return found
 
 
 @function("builtins.hasattr")
@@ -80,15 +82,19 @@ def _callable(world: World, value: Value) -> Value:
 def _compile(world: World, source: Value, filename: Value, mode: Value, **_: Value) -> Value:
     if source is world.unknown:
         return source
-    world.sinks.reach("code", Code(source, mode))
     if not isinstance(source, ast.AST):
         world.machine.call(world.resolve("ast.parse"), [source], {"mode": mode})
     return Code(source, mode)
 
 
+class _Namespace(Simulated):
+    """`globals()` or `locals()`, which can only be handed to `eval` and `exec`."""
+
+
 def _run_code(mode: str, world: World, source: Value, names: Value = None, *_: Value) -> Value:
     """The code is judged and never run."""
-    is_bare = names is not None and (not isinstance(names, dict) or "__builtins__" in names)
+    is_own = names is None or isinstance(names, _Namespace)
+    is_bare = not is_own and (not isinstance(names, dict) or "__builtins__" in names)
     source, mode = (source.source, source.mode) if isinstance(source, Code) else (source, mode)
     world.sinks.reach("code", Code(source, mode, has_builtins=not is_bare))
     if mode != "eval":
@@ -136,6 +142,11 @@ def _digest(world: World, real: Value) -> Value:
 @attribute("hashlib.algorithms_available")
 def _algorithms(_world: World) -> Value:
     return hashlib.algorithms_guaranteed
+
+
+@attribute("math.__dict__")
+def _math_names(world: World) -> Value:
+    return {name: world.resolve(f"math.{name}") for name in dir(math) if not is_special(name)}
 
 
 @function("functools.wraps")
@@ -250,11 +261,12 @@ def _marker(name: str, has_fields: bool, _world: World) -> Value:
 
 _BASES = {
     False: (
+        *handlers.BASES,
         *("abc.ABC", "abc.ABCMeta", "typing.Generic", "typing.Protocol"),
         *("flask.views.MethodView", "flask_restful.Resource", "django.views.View"),
         *("django.views.generic.View", "django.views.generic.base.View"),
     ),
-    True: ("typing.NamedTuple", "pydantic.BaseModel"),
+    True: ("typing.NamedTuple", classes.PYDANTIC),
 }
 ATTRIBUTES.update({n: partial(_marker, n, fields) for fields in _BASES for n in _BASES[fields]})
 ATTRIBUTES["typing.TYPE_CHECKING"] = _constant(False)
@@ -270,11 +282,13 @@ FUNCTIONS.update(
         "builtins.format": lambda world, value, form="": world.machine.format(value, form),
         "builtins.setattr": lambda world, *given: world.machine.assign_attribute(*given),
         "builtins.vars": lambda world, value: world.machine.attribute(value, "__dict__"),
-        "builtins.globals": _stop,
-        "builtins.locals": _stop,
+        "builtins.globals": _constant(_Namespace()),
+        "builtins.locals": _constant(_Namespace()),
         "typing.cast": lambda _world, _kind, value: value,
         "functools.cached_property": lambda _world, getter: property(getter),
         "contextlib.closing": lambda _world, thing: contextlib.nullcontext(thing),
+        "contextlib.redirect_stdout": lambda _world, file: contextlib.nullcontext(file),
+        "contextlib.redirect_stderr": lambda _world, file: contextlib.nullcontext(file),
         "asyncio.run": lambda _world, coroutine: awaited(coroutine),
         "asyncio.create_task": lambda _world, coroutine: awaited(coroutine),
         "asyncio.wait_for": lambda _world, coroutine, timeout: coroutine,

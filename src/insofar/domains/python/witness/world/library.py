@@ -14,6 +14,7 @@ from insofar.domains.python.semantics.signatures import Entry, Result
 from insofar.domains.python.witness.evaluator import regexes
 from insofar.domains.python.witness.evaluator.scopes import bind, parameters_of
 from insofar.domains.python.witness.evaluator.values import (
+    Event,
     GiveUp,
     Keywords,
     Model,
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
     from insofar.domains.python.witness.world.state import World
 
 NOT_GIVEN = object()
+BLOCK = 16
+TEMPORARY = "/tmp/work"
 
 # The tables also write `text` for "any text at all". Only a call that talks to the outside can
 # really return whatever an attacker likes: one with these roles, or from these modules.
@@ -35,14 +38,32 @@ _OUTSIDE_ROLES = frozenset({"path", "new_folder", "fetch", "sql", "shell", "argv
 _OUTSIDE_MODULES = frozenset(
     """socket ssl requests httpx aiohttp urllib3 http ftplib imaplib poplib smtplib telnetlib
     paramiko redis sqlite3 psycopg psycopg2 pymysql MySQLdb mysql pyodbc asyncpg aiosqlite pymongo
-    ldap ldap3""".split()  # noqa: SIM905
+    ldap ldap3 sqlalchemy""".split()  # noqa: SIM905
 )
 # These give back something that the program itself put in.
 _ECHOES = frozenset(
     {"name", "args", "mode", "encoding", "description", "extract", "url", "params", "mogrify"}
     | {"filename", "escape", "escape_string", "literal", "query", "__str__", "version", "cipher"}
 )
-_QUIET_MODULES = frozenset({"logging", "warnings", "traceback", "pprint", "time", "email"})
+# These take any text without complaint, so none of them can serve as a validator.
+_QUIET_MODULES = frozenset(
+    {
+        "logging",
+        "warnings",
+        "traceback",
+        "pprint",
+        "io",
+        "tempfile",
+        "csv",
+        "tqdm",
+        "queue",
+        "pickle",
+    }
+)
+# These read whatever file they are given.
+_READER_MODULES = frozenset({"csv", "tomllib", "configparser"})
+_CIPHER_MODULES = frozenset({"Crypto", "Cryptodome", "cryptography"})
+_CIPHER_SET_UP = re.compile(r"[A-Z]\w*|new|pad|encrypt")
 _DRAINED = frozenset({"read", "readline", "recv", "fetchone", "fetchmany"})
 _AGGREGATE = re.compile(r"(?i)\b(count|sum|avg|exists)\s*\(")
 _MAX_TURNS = 12
@@ -139,8 +160,8 @@ class Thing(Simulated):
     def enter(self) -> Value:
         return self.protocol("__enter__") if tables.member(self.kind, "__enter__") else self
 
-    def operate(self, _operands: tuple[Value, Value]) -> Value:
-        return self.world.unknown
+    def operate(self, operands: tuple[Value, Value]) -> Value:
+        return self.world.machine.absorb(operands)
 
 
 @dataclass
@@ -185,21 +206,44 @@ class Library:
         roles = {role.name for roles in entry.roles.values() for role in roles}
         module = entry.name.partition(".")[0]
         live = bool(roles & _OUTSIDE_ROLES) or module in _OUTSIDE_MODULES
+        live = live or (module in _READER_MODULES and any(isinstance(v, Carrier) for v in given))
         if isinstance(receiver, Thing):
             live = receiver.live = receiver.live or live
         site = world.machine.site
+        self.require_urls(entry, bound)
         weakness = world.sinks.apply(entry, bound, receiver)
         # Any other function may be a validator.
         if not (live or roles - {"inert", "kept", "never"} or module in _QUIET_MODULES):
-            world.hand_over([*given, *named.values()])
+            world.hand_over(self.doubtful(entry, [*given, *named.values()]))
         if "sql" in roles:
             self.last_query = " ".join(value for value in given if isinstance(value, str))
         if live:
             self.maybe_fail(entry.name, "path" in roles)
         result = self.result(entry.result, _Call(entry, bound, live))
+        if result is world.unknown and not live:
+            world.machine.absorb([*given, *named.values()])
         if weakness and isinstance(result, Thing):
             world.sinks.weak.append((result, site, weakness))
         return result
+
+    def doubtful(self, entry: Entry, values: list[Value]) -> list[Value]:
+        """The values that a call may refuse. Any block of bytes is a good key or message."""
+        module, *_, short = entry.name.split(".")
+        if module not in _CIPHER_MODULES or not _CIPHER_SET_UP.fullmatch(short):
+            return values
+        texts = [value for value in values if isinstance(value, str | bytes)]
+        self.world.machine.events += [Event("block", (text,)) for text in texts]
+        return [text for text in texts if not (isinstance(text, bytes) and len(text) == BLOCK)]
+
+    def require_urls(self, entry: Entry, bound: Keywords) -> None:
+        """An input's own word is no URL, so the real call would fail before it did anything."""
+        words = tuple(each.word for each in self.world.inputs.read.values() if each.word)
+        for name, roles in entry.roles.items():
+            url = bound.get(name)
+            is_word = isinstance(url, str) and url.startswith(words) and "://" not in url
+            if is_word and any(role.name == "fetch" for role in roles):
+                self.world.machine.events.append(Event("urlparse", (url,)))
+                raise GiveUp("not a URL")
 
     def maybe_fail(self, callee: str, opens_file: bool = False) -> None:
         """Lets the search reach a handler, by raising an error that the call could raise."""
@@ -234,7 +278,7 @@ class Library:
             case "instance" if result.text != "pathlib.Path":
                 return Thing(world, str(result.text), call.live, list(call.bound.values()))
             case "host_path" if not world.may_hold_input(list(call.bound.values())):
-                return "/tmp/work" if call.entry.name.startswith("tempfile") else CWD
+                return TEMPORARY if call.entry.name.startswith("tempfile") else CWD
             case "str" if result.text and not call.live:
                 return self.fresh_text(result.text, call)
             case "tuple":

@@ -243,6 +243,11 @@ def _exec_each(world: World, program: Value, *args: Value) -> None:
     _exec_list(world, program, args)
 
 
+@function("os.getenv")
+def _getenv(world: World, key: Value, default: Value = None) -> Value:
+    return world.resolve("os.environ").get(key, default)
+
+
 @function("csv.reader")
 def _csv_rows(world: World, lines: Value, delimiter: str = ",") -> Iterator[Value]:
     """Only rows with no quotes."""
@@ -259,10 +264,9 @@ FUNCTIONS.update(
         for n in ("run", "call", "check_call", "check_output", "Popen")
     }
 )
+FUNCTIONS["argparse.ArgumentParser"] = Parser
 FUNCTIONS.update(
     {
-        "argparse.ArgumentParser": Parser,
-        "os.getenv": lambda world, key, default=None: world.resolve("os.environ").get(key, default),
         "os.spawnv": lambda world, _mode, *given: _exec_list(world, *given),
         "os.spawnvp": lambda world, _mode, *given: _exec_list(world, *given),
         "os.spawnl": lambda world, _mode, *given: _exec_each(world, *given),

@@ -156,7 +156,7 @@ class Sinks:
             if isinstance(text, str) and self.watching(at, rule):
                 attack = slowness.attack(pattern, flags, method)
                 self.slow_texts += [attack.text] if attack else []
-                self.record(at, rule, text, attack and attack.effect_of(text))
+                self.record(at, rule, text, attack.effect_of(text) if attack else None)
 
 
 def _roles(entry: Entry, bound: Keywords) -> Iterator[tuple[str, Role, Value]]:

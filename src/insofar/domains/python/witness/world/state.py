@@ -24,6 +24,7 @@ from insofar.domains.python.witness.evaluator.values import (
     Module,
     Pure,
     Scope,
+    SimulatedError,
     Value,
 )
 from insofar.domains.python.witness.files import File, Project
@@ -39,7 +40,7 @@ from insofar.domains.python.witness.world.inputs import (
     Plan,
     text_of,
 )
-from insofar.domains.python.witness.world.library import Carrier, Library, Name, Thing
+from insofar.domains.python.witness.world.library import NOT_GIVEN, Carrier, Library, Name, Thing
 from insofar.domains.python.witness.world.registry import ATTRIBUTES, FUNCTIONS
 from insofar.domains.python.witness.world.sinks import Sinks, Targets
 
@@ -204,6 +205,11 @@ class World:
             elif isinstance(value, int | float):
                 if any(each.text == str(value) or each.value is value for each in inputs):
                     return True
+            elif value is self.unknown:
+                if self.machine.unknown_holds_input:
+                    return True
+            elif isinstance(value, Thing):
+                pending += () if value.live else value.made_from
             elif isinstance(value, Carrier) or (inputs and not _is_inert(value)):
                 return True
         return False
@@ -213,7 +219,7 @@ class World:
 
 
 def _is_inert(value: Value) -> bool:
-    return value is None or callable(value)
+    return value is None or value is NOT_GIVEN or value is ... or callable(value)
 
 
 @cache
@@ -224,14 +230,10 @@ def exception_class(name: str) -> type[BaseException] | None:
     row = tables.lookup_class(name)
     if not row or row.kind != "exception":
         return None
-    bases = [base for base in map(exception_class, row.bases) if base] or [Exception]
+    bases = [base for base in map(exception_class, row.bases) if base] + [SimulatedError]
     bases = [one for one in bases if not any(one in other.__mro__[1:] for other in bases)]
-    members = {"__init__": lambda *_given, **_named: None, "__str__": _refuse}
+    members = {each: vars(SimulatedError)[each] for each in ("__init__", "__str__")}
     return type(name.rpartition(".")[2], tuple(bases), members)
-
-
-def _refuse(_error: BaseException) -> str:
-    raise GiveUp("the message of a library's exception")
 
 
 @cache

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from insofar.domains.python.witness.evaluator.values import Event, GiveUp, Model, Pure, Value
 from insofar.domains.python.witness.judges.paths import CWD, LINK, absolute
 from insofar.domains.python.witness.world.inputs import TEXT, Choice, text_of
-from insofar.domains.python.witness.world.library import Carrier, Name, Thing
+from insofar.domains.python.witness.world.library import TEMPORARY, Carrier, Name, Thing
 from insofar.domains.python.witness.world.registry import ATTRIBUTES, FUNCTIONS, function, under
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ class Disk:
 
     def contents(self, path: Value, binary: bool, label: str = "") -> Value:
         place = label if path is self.world.unknown else self.locate(path)
-        if place in self.written:
+        if place in self.written or place == TEMPORARY:
             raise GiveUp("a file that the program wrote")
         key = ("file", label or self.world.here("file"))
         if place not in self.files:
@@ -127,10 +127,22 @@ def _write(world: World, path: Value, *_: Value, **_options: Value) -> Value:
 def _list_folder(world: World, folder: Value, pattern: Value = "*") -> Value:
     world.sinks.reach("path", folder, "listdir")
     world.sinks.reach("path", world.machine.operate("truediv", folder, pattern), "glob")
-    if not isinstance(pattern, str) or pattern.count("*") != 1 or set(pattern) & set("/?["):
-        return world.unknown
-    name = world.read(("result", world.here("listdir")), shape=r"[^./\0][^/\0]{0,200}")
-    return [folder / pattern.replace("*", name)]
+    names = _matches(world, pattern)
+    return names if names is world.unknown else [folder / name for name in names]
+
+
+@function("glob.glob", "glob.iglob")
+def _glob(world: World, pathname: Value, recursive: Value = False) -> Value:
+    world.sinks.reach("path", pathname, "glob")
+    return _matches(world, pathname)
+
+
+def _matches(world: World, pattern: Value) -> Value:
+    """One file for a pattern with one star."""
+    if not isinstance(pattern, str) or pattern.count("*") != 1 or set(pattern) & set("?["):
+        return world.machine.absorb([pattern])
+    name = world.read(("result", world.here("glob")), shape=r"[^./\0][^/\0]{0,200}")
+    return [pattern.replace("*", name)]
 
 
 @function("json.load")
