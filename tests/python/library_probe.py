@@ -52,7 +52,7 @@ UNCHECKED_TYPES = re.compile(
     r"|logging\.Logger\.handlers|os\.path\.commonprefix|string\.Template\.template|tarfile\.TarInfo"
     r"|urllib\.parse\.url(join|defrag|parse|split)|xml\.etree.*\.(getroot|find|tag|keys|items)$"
     r"|zoneinfo\.ZoneInfo$|html\.unescape|argparse.*\.prog|django.*\.(login_required|mark_safe)"
-    r"|.*Response\.status_code"
+    r"|.*Response\.status_code|csv\.DictReader\.fieldnames"
 )
 SINKS = {"path", "new_folder", "code", "template", "regex", "sql", "xpath", "trusted", "hash"}
 NOT_CALLED = {"shell", "argv", "program", "fetch"}
@@ -264,7 +264,7 @@ class Probe:
     def keep(self, name, value):
         classes = [name]
         for each in classes:
-            self.objects[each] = [*self.objects[each][-30:], (name, value)]
+            self.objects[each].append((name, value))
             classes += tables.lookup_class(each).bases
 
     def probe(self, entry, chance):
@@ -314,6 +314,8 @@ def main():
     app.add_url_rule("/<path:a>", "a")
     app.test_request_context(f"/?a={MARK}", data={"a": (io.BytesIO(b"a"), MARK)}).push()
     probe.keep("re.Pattern", re.compile("(?P<a>a)|(b)?"))
+    probe.keep("hmac.HMAC", real("hmac.new")(b"key", digestmod="sha256"))
+    probe.keep("cryptography.fernet.Fernet", real("cryptography.fernet.Fernet")("A" * 43 + "="))
     plain = ("pathlib.Path", "builtins.str", "builtins.bytes", "builtins.int", "builtins.float")
     while ready := [e for e in waiting if owner_of(e) in (None, *plain, *probe.objects)]:
         waiting = [entry for entry in waiting if entry not in ready]
