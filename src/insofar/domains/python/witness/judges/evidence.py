@@ -34,7 +34,8 @@ class Evidence:
     @property
     def from_caller(self) -> bool:
         """Whether the payload came from someone who may choose a path or a URL whole."""
-        return any(each.from_caller and self.marker in (each.text or "") for each in self.inputs)
+        own = (each.choice for each in self.inputs if each.from_caller)
+        return any(self.marker in str(text) for each in own for text in (each.value, *each.members))
 
     def shown(self, text: str | None = None) -> str:
         """The part of a text around the payload, on one line."""

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from insofar.domains.python.semantics.languages import Pattern, cost
 from insofar.domains.python.witness.judges.evidence import Evidence
+
+if TYPE_CHECKING:
+    from insofar.domains.python.semantics.languages import Pattern, cost
 
 # A polynomial cost is shown on a text this long, so that a bound on the length defeats it.
 _LONG = 50_000
@@ -32,7 +34,9 @@ class SlowText:
         before, run, after = matched.partition(pump * (self.pumps - 2))
         if not run:
             return None
-        growth = _growth(self.pattern, self.repeated, cost.Attack(before, pump, after))
+        growth = _growth(
+            self.pattern, self.repeated, replace(self.attack, prefix=before, suffix=after)
+        )
         if growth is None:
             return None
         return (
@@ -43,11 +47,16 @@ class SlowText:
 
 @lru_cache(maxsize=256)
 def _growth(pattern: Pattern, repeated: bool, attack: cost.Attack) -> cost.Growth | None:
+    from insofar.domains.python.semantics.languages import cost
+
     return cost.confirm(pattern, repeated, attack.text)
 
 
 @lru_cache(maxsize=256)
 def attack(source: str, flags: int, method: str) -> SlowText | None:
+    # Few programs need these, and they are slow to import.
+    from insofar.domains.python.semantics.languages import Pattern, cost
+
     pattern = Pattern(source, flags, _MODES.get(method, "search"))
     repeated = method not in ("match", "fullmatch", "search")
     for each in cost.worst_case(pattern, repeated=repeated).attacks:

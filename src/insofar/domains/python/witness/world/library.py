@@ -40,10 +40,13 @@ _OUTSIDE_MODULES = frozenset(
     paramiko redis sqlite3 psycopg psycopg2 pymysql MySQLdb mysql pyodbc asyncpg aiosqlite pymongo
     ldap ldap3 sqlalchemy""".split()  # noqa: SIM905
 )
-# These give back something that the program itself put in.
-_ECHOES = frozenset(
-    {"name", "args", "mode", "encoding", "description", "extract", "url", "params", "mogrify"}
-    | {"filename", "escape", "escape_string", "literal", "query", "__str__", "version", "cipher"}
+# And only under a name that says it reads. Others give back, say, a status or their own argument.
+_READING = re.compile(
+    r"(?!configparser.*\.read$|requests\.Session).*\.(read\w*(?<!link)|recv\w*|fetch\w*|iter_\w+"
+    r"|__iter__|__getitem__|h?get(all)?|get(status)?output|getheaders?|getAttribute|items|keys|load"
+    r"|communicate|(find|iter)?text|content|json|data|headers|cookies|reason|attrib|nodeValue"
+    r"|namelist|nlst|listdir|[lr]pop|lrange|smembers|search_s|first|one|all|scalar)"
+    r"|zipfile\.ZipInfo\.filename"
 )
 # These take any text without complaint, so none of them can serve as a validator.
 _QUIET_MODULES = frozenset(
@@ -289,7 +292,8 @@ class Library:
                 return [self.result(parts[0], call, index)]
             case "list" | "iter" if call.live:
                 return []
-        live = call.live and (call.short not in _ECHOES or "Info" in call.entry.name)
+        is_content = result.name in ("text", "blob", "data", "dict")
+        live = call.live and (not is_content or _READING.fullmatch(call.entry.name))
         return self.from_outside(result, call, index) if live else world.unknown
 
     def fresh_text(self, pattern: str, call: _Call) -> Value:
