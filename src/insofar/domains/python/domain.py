@@ -1,0 +1,50 @@
+"""The Python domain, as the core sees it. The heavy parts are imported when first used."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from insofar.core.domain import InputError, Rule, Semantics, Source, Translation, Witness
+from insofar.core.ir import Obligation
+
+from .rules import RULES
+
+_SEMANTICS = Path(__file__).with_name("semantics")
+# The front end and the search recurse on syntax and on chains of definitions.
+_RECURSION_LIMIT = 200_000
+
+
+class PythonDomain:
+    name = "python"
+    rules: Mapping[str, Rule] = RULES
+    semantics = Semantics("python", _SEMANTICS, _SEMANTICS / "python.dfy", "Python")
+
+    def handles(self, path: Path) -> bool:
+        return path.suffix.lower() in (".py", ".pyw")
+
+    def translate(self, path: Path, together: Sequence[Path], deadline: float) -> Translation:
+        from .frontend.translate import translate
+        from .hints import add_hints
+
+        limit = sys.getrecursionlimit()
+        sys.setrecursionlimit(_RECURSION_LIMIT)
+        try:
+            translated = translate(path, together, deadline)
+            program, assumed = add_hints(translated.program, translated.vocabulary, deadline)
+        except RecursionError as error:
+            raise InputError("its code or its data flow is nested too deeply to check") from error
+        finally:
+            sys.setrecursionlimit(limit)
+        return Translation(program, (*assumed, *translated.assumptions), translated.sources)
+
+    def find_witnesses(
+        self, sources: Sequence[Source], failed: Sequence[Obligation], deadline: float
+    ) -> Mapping[Obligation, Witness]:
+        from .witness import find_witnesses
+
+        return find_witnesses(sources, failed, deadline)
+
+
+DOMAIN = PythonDomain()

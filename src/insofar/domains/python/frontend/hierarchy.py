@@ -1,0 +1,104 @@
+"""Class definitions, and the order in which their bases are searched."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from ..semantics import tables
+from . import classes, expressions, functions, heap, records, statements
+from .machine import Machine
+from .values import Class, Frame, Named, Value
+
+# Bases that add no behaviour that could reach a sink.
+_PASSIVE = frozenset(
+    {"builtins.object", "abc.ABC", "typing.Generic", "typing.Protocol", "threading.Thread"}
+)
+# With these, a class decides for itself what attribute access or instantiation does.
+_REFLECTIVE = frozenset(
+    f"__{name}__"
+    for name in (
+        *("getattr", "getattribute", "setattr", "delattr", "new", "init_subclass"),
+        *("get", "set", "delete", "set_name", "class_getitem", "await", "mro_entries"),
+    )
+)
+
+
+def define(m: Machine, node: ast.ClassDef) -> Value:
+    scope = functions.scope_of(m, node)
+    cls = m.knowledge.intern(m.site("class"), lambda: Class(node, m.frame))
+    for position, base in enumerate(node.bases):
+        value = expressions.evaluate(m, base)
+        m.knowledge.widen((cls, "base", position), value.shape)
+        if value.shape and not _is_modelled_base(value):
+            with m.at(base):
+                m.refuse("a class with this base is not modelled")
+    if not records.is_enum(m, cls) and {"builtins.str", "builtins.int"} & {*library_bases(m, cls)}:
+        m.refuse("a subclass of `str` or `int` that is not an enum is not modelled")
+    for keyword in node.keywords:
+        value = expressions.evaluate(m, keyword.value)
+        if value.only != Named("abc.ABCMeta") and not value.constant:
+            m.refuse(f"a class with `{keyword.arg}=` is not modelled")
+    for name in sorted(scope.locals & _REFLECTIVE):
+        m.refuse(f"a class that defines `{name}` is not modelled")
+    frame = m.knowledge.intern(
+        ("body", cls), lambda: Frame(scope, m.frame.module, m.frame, None, m.frame.generation, cls)
+    )
+    surely_bound = scope.bound_at_top_level()
+    with m.inside(frame):
+        statements.run_all(m, node.body)
+        for name in sorted(scope.locals):
+            value = heap.current(m, m.flow.get((frame, name)) or m.nothing)
+            heap.store(m, (cls, classes.mangled(m, name)), records.as_member(m, cls, name, value))
+            m.knowledge.add((cls, "names"), classes.mangled(m, name))
+            if name in surely_bound:
+                m.knowledge.add((cls, "members"), classes.mangled(m, name))
+    return m.exactly(cls)
+
+
+def lineage(m: Machine, cls: Class) -> list[Class | Named]:
+    """The method resolution order, as Python itself works it out for stand-ins."""
+    stand_ins: dict[Class | Named, type] = {}
+
+    def stand_in(atom: Class | Named) -> type:
+        if atom not in stand_ins:
+            stand_ins[atom] = type("stand_in", (), {})  # Stops a class that extends itself.
+            found = bases(m, atom) if isinstance(atom, Class) else ()
+            parents = tuple(dict.fromkeys(map(stand_in, found)))
+            try:
+                stand_ins[atom] = type("stand_in", parents, {})
+            except TypeError:
+                m.refuse("these bases have no consistent order")
+        return stand_ins[atom]
+
+    order = stand_in(cls).__mro__
+    atoms = {made: atom for atom, made in stand_ins.items()}
+    return [atoms[made] for made in order if made in atoms]
+
+
+def bases(m: Machine, cls: Class) -> Iterator[Class | Named]:
+    for position in range(len(cls.node.bases)):
+        for atom in m.knowledge.shape((cls, "base", position)):
+            if isinstance(atom, Class | Named) and atom != Named("builtins.object"):
+                yield atom
+
+
+def library_bases(m: Machine, cls: Class) -> list[str]:
+    return [atom.name for atom in lineage(m, cls) if isinstance(atom, Named)]
+
+
+def is_called_back(m: Machine, cls: Class) -> bool:
+    """Whether a library base calls the class's methods with arguments of its own."""
+    found = (tables.lookup_class(name) for name in library_bases(m, cls))
+    return any(each and (each.subclassable or each.name == "threading.Thread") for each in found)
+
+
+def _is_modelled_base(value: Value) -> bool:
+    base = value.only
+    if not isinstance(base, Named):
+        return isinstance(base, Class)
+    if base.name in ("builtins.str", "builtins.int"):
+        return True
+    known = tables.lookup_class(base.name)
+    extensible = known is not None and (known.subclassable or known.kind == "exception")
+    return extensible or base.name in _PASSIVE | records.BASES

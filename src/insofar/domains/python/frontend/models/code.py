@@ -1,0 +1,140 @@
+"""`eval` and `exec`, and the allow-lists of syntax nodes that guard them."""
+
+from __future__ import annotations
+
+import ast
+import warnings
+from typing import TYPE_CHECKING
+
+from ...semantics.languages import OneOf
+from ...semantics.properties import In, Safe
+from ...semantics.syntax_nodes import ALL_NODES, HARMLESS_NODES, node_types
+from .. import guards, outside, sequences, sinks
+from ..machine import Machine
+from ..outcomes import Outcome
+from ..registry import refines
+from ..values import DATA, ITERATOR, TUPLE, Kind, Named, Obj, Value
+
+if TYPE_CHECKING:
+    from ..library import Call
+
+NODE, CODE = Kind("ast.AST"), Kind("builtins.code")
+# `isinstance` takes these for some of the `Constant` nodes.
+_CONSTANT_ALIASES = frozenset({"Num", "Str", "Bytes", "NameConstant", "Ellipsis"})
+
+
+def check_source(m: Machine, source: Value) -> None:
+    if source.text is None:
+        sinks.require(m, "code", m.has(source.term, Safe("code")))
+    elif not _is_harmless(source.text):
+        m.refuse("code in a string is not analysed: write it as ordinary code")
+
+
+def _is_harmless(text: str) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(text.strip())
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return all(type(node).__name__ in HARMLESS_NODES.texts for node in ast.walk(tree))
+
+
+@refines("builtins", "eval exec")
+def _evaluate(call: Call) -> Value:
+    m = call.m
+    check_source(m, call["source"])
+    m.list_assumption("evaluated text may read variables, and take any time and memory")
+    for namespace in filter(None, map(call.get, ("globals", "locals"))):
+        outside.lend(m, namespace)
+    # It may return one of the program's containers, to be changed as if it were plain data.
+    if call.short_name == "eval" and m.knowledge.holds("mutated", DATA.type_name):
+        m.refuse("changing plain data is not modelled in a program that uses `eval`")
+    return m.fresh(DATA) if call.short_name == "eval" else m.constant(None)
+
+
+@refines("builtins", "compile")
+def _compile(call: Call) -> Value:
+    m, source = call.m, call["source"]
+    if "flags" in call.given:
+        return call.refuse("with flags")
+    if source.text is not None:
+        return source
+    compiled = m.fresh(CODE)
+    m.relate("Compiled", compiled.term, source.term)
+    return compiled
+
+
+@refines("ast", "parse")
+def _parse(call: Call) -> Value:
+    m, tree = call.m, call.m.fresh(NODE)
+    m.relate("Parsed", call["source"].term, tree.term)
+    return tree
+
+
+@refines("ast", "walk")
+def _walk(call: Call) -> Value:
+    m, node = call.m, call.m.fresh(NODE)
+    m.vouch(node.term, In(OneOf(ALL_NODES)))
+    nodes = sequences.many(m, node)
+    if call["node"].is_all(NODE.type_name):
+        m.relate("Nodes", call["node"].term, nodes.term)
+    return sequences.new(m, ITERATOR, nodes)
+
+
+def instance_test(m: Machine, node: Value, classes: Value) -> Outcome:
+    """`isinstance(node, classes)`."""
+    if not node.is_all(NODE.type_name):
+        return Outcome()
+    certain = _listed_classes(m, classes)
+    every = [atom for atom in outside.reachable(m, classes.shape) if not isinstance(atom, Obj)]
+    return _node_test(m, node, [_node_class(atom) for atom in every], certain, subclasses=True)
+
+
+def type_among(m: Machine, value: Value, options: list[Value]) -> Outcome:
+    """`type(node) in options`."""
+    view = value.view
+    if not view or view.operation != "type" or not view.base.is_all(NODE.type_name):
+        return Outcome()
+    every = [_node_class(atom) for option in options for atom in option.shape]
+    certain = [_node_class(option.only) for option in options]
+    return _node_test(m, view.base, every, certain, subclasses=False)
+
+
+def _listed_classes(m: Machine, classes: Value) -> list[type[ast.AST] | None]:
+    parts = sequences.parts_of(m, classes) if classes.is_all(TUPLE) else None
+    if parts is None:
+        return [_node_class(classes.only)]
+    return [each for part in parts for each in _listed_classes(m, part)]
+
+
+def _node_class(atom: object) -> type[ast.AST] | None:
+    name = atom.name if isinstance(atom, Named) else ""
+    short = name.removeprefix("ast.")
+    if short in _CONSTANT_ALIASES:
+        return _SomeConstants
+    found = vars(ast).get(short) if name.startswith("ast.") else None
+    return found if isinstance(found, type) and issubclass(found, ast.AST) else None
+
+
+class _SomeConstants(ast.AST):
+    pass
+
+
+def _node_test(
+    m: Machine,
+    node: Value,
+    possible: list[type[ast.AST] | None],
+    certain: list[type[ast.AST] | None],
+    *,
+    subclasses: bool,
+) -> Outcome:
+    def language(found: list[type[ast.AST] | None]) -> OneOf:
+        known = [ast.Constant if each is _SomeConstants else each for each in found if each]
+        names = (node_types(each) if subclasses else {each.__name__} for each in known)
+        return OneOf(frozenset().union(*names))
+
+    refused = language([each for each in certain if each is not _SomeConstants])
+    outcome = Outcome(if_false=guards.in_language(m, node, refused).if_false)
+    if None in possible:
+        return outcome
+    return outcome & Outcome(guards.in_language(m, node, language(possible)).if_true)

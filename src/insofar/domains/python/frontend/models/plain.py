@@ -1,0 +1,137 @@
+"""Values from outside, whose type is known only from how the program uses them."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from ...semantics import tables
+from .. import attributes, calls, classes, heap, library, mappings, outside, sequences, texts
+from ..flow import Arm
+from ..machine import Machine
+from ..values import (
+    ARGUMENT,
+    BYTES,
+    DATA,
+    FLOAT,
+    INT,
+    ITERATOR,
+    PATH,
+    STR,
+    Arguments,
+    Class,
+    Kind,
+    Value,
+    View,
+)
+
+TYPE = Kind("builtins.type")
+_READS = frozenset({"get", "copy", "keys", "values", "items"})
+_SETS = frozenset({"union", "intersection", "difference", "issubset", "issuperset", "isdisjoint"})
+_CHANGES = frozenset(
+    [
+        "append",
+        "extend",
+        "insert",
+        "add",
+        "update",
+        "setdefault",
+        "pop",
+        "popitem",
+        "remove",
+        "discard",
+        "clear",
+        "sort",
+        "reverse",
+    ]
+)
+# What else outside code commonly passes, in the order in which a method's name is looked for.
+_OBJECTS = (
+    PATH.type_name,
+    "sqlite3.Cursor",
+    "sqlite3.Connection",
+    "io.IOBase",
+    "logging.Logger",
+    "datetime.datetime",
+    "tarfile.TarFile",
+    "socket.socket",
+)
+_SETTABLE = ("ssl.SSLContext", "requests.Session")
+
+
+def call_method(m: Machine, receiver: Value, name: str, arguments: Arguments) -> Value:
+    may_be_object = receiver.is_any(ARGUMENT.type_name)
+    arms: list[Arm] = []
+    if may_be_object:
+        for cls in m.knowledge.members("exposed classes"):
+            if isinstance(cls, Class) and classes.defines(m, cls, name):
+                arms.append(partial(_on_instance, m, cls, name, arguments))
+    if name in _READS | _SETS | _CHANGES:
+        arms.append(lambda: _on_container(m, receiver, name, arguments))
+    elif kinds := _kinds_with(name, may_be_object):
+        if not kinds[0].type_name.startswith("builtins.") and kinds[0] != PATH:
+            m.list_assumption(f"a passed object's `.{name}()` behaves as {kinds[0].type_name}'s")
+        arms.append(lambda: calls.call_method(m, receiver.narrowed(kinds), name, arguments))
+    if not arms:
+        outside.change(m, receiver)
+        return calls.unmodelled(m, f"`.{name}()` of a value from outside", arguments)
+    return m.flow.choose(arms) or m.nothing
+
+
+def get_attribute(m: Machine, receiver: Value, name: str) -> Value:
+    piece = outside.piece(m, receiver, "attribute", name)
+    is_path = name == "parts" and receiver.only == ARGUMENT
+    return Value(piece.term, piece.shape, View("parts", receiver) if is_path else None)
+
+
+def set_attribute(m: Machine, receiver: Value, name: str, value: Value) -> None:
+    for owner in _SETTABLE:
+        if (entry := tables.setter(owner, name)) and entry.roles:
+            library.set_attribute(m, owner, receiver.narrowed([Kind(owner)]), name, value)
+    if receiver.is_any(ARGUMENT.type_name):
+        for cls in m.knowledge.members("exposed classes"):
+            instance = heap.load(m, (cls, "exposed"))
+            has = [a for a in instance.shape if name in m.knowledge.members((a, "slots"))]
+            m.flow.maybe(partial(attributes.put, m, instance.narrowed(has), name, value))
+    outside.change(m, receiver, value)
+
+
+def type_value(m: Machine, value: Value) -> Value:
+    """`type(value)`."""
+    made = texts.derived(m, TYPE)
+    return Value(made.term, made.shape, View("type", value))
+
+
+def _kinds_with(name: str, may_be_object: bool) -> list[Kind]:
+    plain = [kind for kind in (STR, BYTES, INT, FLOAT) if tables.member(kind.type_name, name)]
+    if may_be_object:
+        return plain[:1] or [Kind(each) for each in _OBJECTS if tables.member(each, name)][:1]
+    return plain
+
+
+def _on_instance(m: Machine, cls: Class, name: str, arguments: Arguments) -> Value:
+    return calls.call_method(m, heap.load(m, (cls, "exposed")), name, arguments)
+
+
+def _on_container(m: Machine, receiver: Value, name: str, arguments: Arguments) -> Value:
+    given = arguments.every()
+    if name in _CHANGES:
+        outside.change(m, receiver, *given)
+        for value in given:
+            if name == "sort":
+                calls.call_later(m, value, Arguments([m.fresh(DATA)]))
+        return m.either(m.fresh(*receiver.shape), *given[1:])
+    if name in _SETS:
+        for value in given:
+            outside.lend(m, value)
+        return m.fresh(DATA)
+    if name == "get" and given:
+        key = [given[0].constant] if given[0].constant else []
+        return m.either(outside.piece(m, receiver, *key), *given[1:])
+    if name == "copy":
+        return outside.piece(m, receiver)
+    if name == "keys":
+        return sequences.new(m, "builtins.tuple", sequences.contents(m, receiver))
+    item = outside.piece(m, receiver)
+    if name == "items":
+        return sequences.new(m, ITERATOR, mappings.pairs(m, sequences.any_item(m, receiver), item))
+    return sequences.new(m, ITERATOR, sequences.many(m, item))

@@ -1,0 +1,144 @@
+"""Classes whose fields are declared: dataclasses, named tuples, enums and pydantic models."""
+
+from __future__ import annotations
+
+import ast
+
+from . import binding, classes, entries, heap, hierarchy, mappings, outside, sequences
+from .heap import ITEMS
+from .machine import Machine
+from .values import DATA, INSTANCE, INT, Arguments, Class, Function, Named, Obj, Value
+
+ENUMS = frozenset(f"enum.{name}" for name in ("Enum", "IntEnum", "StrEnum", "Flag", "IntFlag"))
+NAMED_TUPLE, TYPED_DICT, MODEL = "typing.NamedTuple", "typing.TypedDict", "pydantic.BaseModel"
+BASES = ENUMS | {NAMED_TUPLE, TYPED_DICT, MODEL}
+
+
+def is_enum(m: Machine, cls: Class) -> bool:
+    return not ENUMS.isdisjoint(hierarchy.library_bases(m, cls))
+
+
+def as_member(m: Machine, cls: Class, name: str, value: Value) -> Value:
+    """What a class holds for a name that its body bound: an enum wraps it."""
+    described = any(isinstance(a, Function) or classes.is_descriptor(a) for a in value.shape)
+    if name.startswith("_") or described or not value.shape or not is_enum(m, cls):
+        return value
+    member = heap.allocate(m, INSTANCE, cls)
+    heap.share(m, (member,))
+    if value.is_all("enum.auto"):
+        value = m.either(m.fresh(INT), m.constant(name.lower()))
+    heap.set_slot(m, member, "name", m.constant(name))
+    heap.set_slot(m, member, "value", value)
+    heap.store(m, (cls, ITEMS), heap.reference(m, member))
+    return heap.reference(m, member)
+
+
+def construct(m: Machine, cls: Class, arguments: Arguments) -> Value | None:
+    """An instance of a class that makes its instances in its own way."""
+    bases = hierarchy.library_bases(m, cls)
+    if is_enum(m, cls):
+        return heap.load(m, (cls, ITEMS))
+    if TYPED_DICT in bases:
+        made = mappings.of(m, arguments.keywords)
+        for source in arguments.positional:
+            mappings.update(m, heap.only_object(made), source, initial=True)
+        if arguments.more or arguments.more_keywords:
+            mappings.put(m, heap.only_object(made), m.fresh(DATA), m.either(*arguments.every()))
+        return made
+    if MODEL in bases:
+        for value in arguments.every():
+            outside.lend(m, value)
+        return validated(m, cls)
+    return None
+
+
+def validated(m: Machine, cls: Class) -> Value:
+    """A pydantic model, whose fields have their declared types."""
+    obj = heap.allocate(m, INSTANCE, cls)
+    heap.share(m, (obj,))
+    for owner, field in _fields(m, cls):
+        assert isinstance(field.target, ast.Name)
+        value = entries.validated(m, owner.frame, field.annotation)
+        heap.set_slot(m, obj, field.target.id, value)
+    return heap.reference(m, obj)
+
+
+def named_tuple(m: Machine, fields: list[str]) -> Value:
+    """The class that `collections.namedtuple` makes."""
+
+    def make() -> Class:
+        body: list[ast.stmt] = [
+            ast.AnnAssign(ast.Name(field), ast.Name("object"), None, 1) for field in fields
+        ]
+        node = ast.ClassDef("namedtuple", [ast.Name("NamedTuple")], [], body, [])
+        return Class(ast.copy_location(node, m.node), m.frame)
+
+    cls = m.knowledge.intern(m.site("namedtuple", *fields), make)
+    m.knowledge.widen((cls, "base", 0), [Named(NAMED_TUPLE)])
+    return m.exactly(cls)
+
+
+def has_generated_init(m: Machine, cls: Class) -> bool:
+    declared = NAMED_TUPLE in hierarchy.library_bases(m, cls)
+    return declared or m.knowledge.holds("dataclass", cls)
+
+
+def initialise(m: Machine, instance: Value, cls: Class, arguments: Arguments) -> None:
+    obj = heap.only_object(instance)
+    fields = dict.fromkeys(
+        field.target.id for _, field in _fields(m, cls) if isinstance(field.target, ast.Name)
+    )
+    signature = ast.arguments(
+        [],
+        [ast.arg(name) for name in fields],
+        None,
+        [],
+        [],
+        None,
+        [ast.Constant(...)] * len(fields),
+    )
+    bound = binding.bind(m, signature, arguments)
+    if isinstance(bound, str):
+        m.refuse(f"this constructor with {bound} is not modelled")
+        return
+    if any(m.knowledge.holds("skips fields", each) for each in hierarchy.lineage(m, cls)):
+        shifted = m.either(*arguments.positional)
+        bound.given = {name: m.either(bound.given.get(name, m.nothing), shifted) for name in fields}
+    # Defaults are class attributes, which every read of a field considers too.
+    for name, value in bound.given.items():
+        if value.shape:
+            classes.set_attribute(m, instance, name, value, initial=True)
+    if NAMED_TUPLE in hierarchy.library_bases(m, cls):
+        m.knowledge.note("indexed", obj)
+    if obj.cls and classes.defines(m, obj.cls, "__post_init__"):
+        classes.call_method(m, instance, "__post_init__", Arguments())
+
+
+def field_values(m: Machine, instance: Value) -> list[Value]:
+    obj = heap.only_object(instance)
+    assert obj.cls is not None
+    targets = (field.target for _, field in _fields(m, obj.cls))
+    names = dict.fromkeys(target.id for target in targets if isinstance(target, ast.Name))
+    return [classes.get_attribute(m, instance, name, optional=True) for name in names]
+
+
+def contents(m: Machine, instance: Value) -> Value | None:
+    """The elements of a named tuple."""
+    obj = instance.only
+    if isinstance(obj, Obj) and m.knowledge.holds("indexed", obj):
+        return sequences.listing(m, field_values(m, instance))
+    return None
+
+
+def _fields(m: Machine, cls: Class) -> list[tuple[Class, ast.AnnAssign]]:
+    owners = [each for each in reversed(hierarchy.lineage(m, cls)) if isinstance(each, Class)]
+    if m.knowledge.holds("dataclass", cls):
+        owners = [owner for owner in owners if m.knowledge.holds("dataclass", owner)]
+    return [
+        (owner, statement)
+        for owner in owners
+        for statement in owner.node.body
+        if isinstance(statement, ast.AnnAssign)
+        and isinstance(statement.target, ast.Name)
+        and "ClassVar" not in ast.unparse(statement.annotation)
+    ]

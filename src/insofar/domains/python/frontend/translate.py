@@ -1,0 +1,146 @@
+"""Translates a file, with the modules that it imports, to one IR program."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from insofar.core import ir
+from insofar.core.domain import Source
+
+from ..semantics.properties import VAL, Vocabulary
+from . import entries, models
+from .flow import Flow
+from .machine import Analysis, Machine, Output, Task
+from .project import Project
+from .values import ARGUMENT, Class, Function
+
+models.load()
+
+
+@dataclass(frozen=True)
+class Translated:
+    program: ir.Program
+    vocabulary: Vocabulary
+    assumptions: tuple[str, ...]
+    sources: tuple[Source, ...]
+
+
+def translate(path: Path, together: Sequence[Path], deadline: float) -> Translated:
+    analysis = Analysis(Project(path, together), deadline)
+    done: dict[Task, tuple[Output, Flow]] = {}
+    roots = [Task(entries.run_module, analysis.project.main.frame)]
+    while True:
+        for root in roots:
+            analysis.start(root)
+        while isinstance(task := analysis.knowledge.next_procedure(), Task):
+            machine = Machine(analysis, task)
+            task.run(machine, *task.arguments)
+            done[task] = machine.output, machine.flow
+        outputs = {task: output for task, (output, _) in done.items()}
+        unreached = [task for task in _unreached(analysis, outputs, roots) if task not in roots]
+        if not unreached:
+            return _assemble(analysis, done, roots)
+        roots += unreached
+
+
+def _reachable(outputs: dict[Task, Output], roots: list[Task], *, elsewhere: bool) -> list[Task]:
+    found = dict.fromkeys(roots)
+    pending = list(roots)
+    for task in pending:
+        for wanted, is_elsewhere in outputs[task].requests:
+            if wanted not in found and (elsewhere or not is_elsewhere):
+                found[wanted] = None
+                pending.append(wanted)
+    return pending
+
+
+def _unreached(
+    analysis: Analysis, outputs: dict[Task, Output], roots: list[Task]
+) -> Iterator[Task]:
+    tasks = _reachable(outputs, roots, elsewhere=False)
+    called = {node for task in tasks for node in outputs[task].called}
+    for task in tasks:
+        for function in outputs[task].defined:
+            assert isinstance(function, Function)
+            if function.node not in called and function.frame.module is analysis.project.main:
+                called.add(function.node)
+                yield Task(entries.check_unreached, function.frame, (function,))
+
+
+def _assemble(
+    analysis: Analysis, done: dict[Task, tuple[Output, Flow]], roots: list[Task]
+) -> Translated:
+    outputs = {task: output for task, (output, _) in done.items()}
+    tasks = _reachable(outputs, roots, elsewhere=True)
+    # Another file's entry points matter here only for what they store, unless this file meddles.
+    own = _reachable(outputs, roots, elsewhere=analysis.knowledge.noted("changes other modules"))
+    every = list(analysis.obligations)
+    found = {number for task in own for number in outputs[task].obligations}
+    if all(every[number].supported for number in found):
+        found.update(number for task in own for number in outputs[task].consequences)
+    order = sorted(found, key=lambda n: _position(analysis, every[n]))
+    renumbered = {number: index for index, number in enumerate(order)}
+    loaded = {cell for task in tasks for cell in outputs[task].loaded}
+    cells: dict[str, None] = {}
+
+    def procedure(task: Task, reported: bool) -> ir.Procedure:
+        def keep(statement: ir.Statement) -> ir.Statement | None:
+            if isinstance(statement, ir.Check):
+                number = renumbered.get(statement.obligation)
+                return (
+                    ir.Check(number, statement.condition)
+                    if reported and number is not None
+                    else None
+                )
+            if isinstance(statement, ir.Store | ir.Load):
+                if statement.cell not in loaded:
+                    return None
+                cells[statement.cell] = None
+            return statement
+
+        return ir.Procedure(_title(task), done[task][1].finish(keep))
+
+    reported = set(own)
+    procedures = tuple(procedure(task, task in reported) for task in tasks)
+    program = ir.Program(
+        procedures,
+        tuple(every[number] for number in order),
+        tuple(ir.Cell(ir.Var(name, VAL)) for name in cells),
+    )
+    assumptions = dict.fromkeys(text for task in own for text in outputs[task].assumptions)
+    if any(ARGUMENT in task.arguments for task in own):
+        assumptions[_ARGUMENTS] = None
+    if any(
+        not every[n].supported for t in tasks if t not in reported for n in outputs[t].obligations
+    ):
+        assumptions[_IMPORTED] = None
+    files = (module.file for module in analysis.project.modules.values() if module.file)
+    sources = tuple(file.source for file in files)
+    return Translated(program, analysis.vocabulary, tuple(assumptions), sources)
+
+
+_ARGUMENTS = (
+    "outside code uses only public names, changes none of the program's state by itself, "
+    "and passes plain values of the types that they are used as"
+)
+_IMPORTED = "what is not modelled in the imported files' other functions changes nothing used here"
+
+
+def _position(analysis: Analysis, obligation: ir.Obligation) -> tuple[object, ...]:
+    """An order that does not depend on how the files' paths are spelled."""
+    span = obligation.span
+    paths = [module.file.source.path for module in analysis.project.modules.values() if module.file]
+    place = (paths.index(span.path), span.line, span.column, span.end_line, span.end_column)
+    return (*place, obligation.rule, obligation.message)
+
+
+def _title(task: Task) -> str:
+    subject = task.arguments[0] if task.arguments else task.frame.function
+    if isinstance(subject, Function | Class):
+        node = subject.node
+        details = [each for each in task.arguments[1:] if isinstance(each, str)][:1]
+        return f"{'.'.join([getattr(node, 'name', 'lambda'), *details])}, line {node.lineno}"
+    return "module" if isinstance(task.frame.scope.node, ast.Module) else "callback"

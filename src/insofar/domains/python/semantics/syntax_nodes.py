@@ -1,0 +1,31 @@
+"""Which kinds of syntax node may be evaluated without letting the text call anything."""
+
+from __future__ import annotations
+
+import ast
+
+from .languages import OneOf
+
+
+def node_types(base: type[ast.AST]) -> frozenset[str]:
+    """The names of the types under `base` that a parse can produce."""
+    # `ast.Num` and its like are only aliases that `isinstance` understands.
+    below = [each for each in base.__subclasses__() if each.__module__ == "ast"]
+    if base is ast.Constant or not below:
+        return frozenset({base.__name__})
+    return frozenset().union(*map(node_types, below))
+
+
+ALL_NODES = node_types(ast.AST)
+
+# With no call, attribute, import, definition or store, an expression can only read names and
+# apply operators to them. A lambda is harmless because nothing here can call it.
+HARMLESS_NODES = OneOf(
+    frozenset().union(
+        *map(node_types, (ast.operator, ast.unaryop, ast.cmpop, ast.boolop)),
+        ("Expression", "Module", "Interactive", "Expr", "Pass", "Constant", "Name", "Load"),
+        ("BinOp", "UnaryOp", "BoolOp", "Compare", "IfExp", "Lambda", "arguments", "arg"),
+        ("Tuple", "List", "Set", "Dict", "Subscript", "Slice", "Starred"),
+        ("JoinedStr", "FormattedValue"),
+    )
+)
