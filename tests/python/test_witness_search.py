@@ -68,9 +68,10 @@ def test_nothing_is_searched_after_the_deadline():
     assert find(BACKUP, Obligation("shell-injection", BACKUP_CALL, ""), seconds=-1) is None
 
 
-def test_a_call_that_was_not_modelled_can_still_be_refuted():
+@pytest.mark.parametrize("end", [24, 34])
+def test_a_call_or_callee_that_was_not_modelled_can_still_be_refuted(end):
     text = "import os\ndef run(action, argument):\n    getattr(os, action)(argument)\n"
-    witness = find(text, Obligation("unsupported", Span("main.py", 3, 5, 3, 34), "", False))
+    witness = find(text, Obligation("unsupported", Span("main.py", 3, 5, 3, end), "", False))
     assert witness.details["calls"][0]["args"] == ["system", "bar; id"]
 
 

@@ -29,7 +29,7 @@ def find_witnesses(
     with warnings.catch_warnings(action="ignore"):
         project = Project(sources)
         entries = Entries(project)
-        nodes = {obligation: project.nodes_at(obligation.span) for obligation in failed}
+        nodes = {obligation: project.nodes_of(obligation) for obligation in failed}
         ways = {each: entries.leading_to(at[0]) for each, at in nodes.items() if at}
         witnesses: dict[Obligation, Witness] = {}
         for turn in range(max(map(len, ways.values()), default=0)):

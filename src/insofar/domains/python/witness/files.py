@@ -12,7 +12,7 @@ from functools import cached_property
 from itertools import chain, count
 
 from insofar.core.domain import Source
-from insofar.core.ir import Span
+from insofar.core.ir import Obligation, Span
 
 # Harmless commands. The first that the program never mentions marks what a payload brought in.
 _MARKERS = ("id", "whoami", "uname", "logname", "tty", "nproc")
@@ -72,9 +72,13 @@ class Project:
         spares = chain(_MARKERS, (f"probe{number}" for number in count()))
         self.marker = next(word for word in spares if word not in words)
 
-    def nodes_at(self, span: Span) -> list[ast.expr]:
+    def nodes_of(self, obligation: Obligation) -> list[ast.expr]:
+        """What is at its span. A callee that is not modelled stands for its call too."""
+        span = obligation.span
         nodes = self.lines.get((span.path, span.line), [])
-        return [node for node in nodes if self.owners[node].span(node) == span]
+        exact = [node for node in nodes if self.owners[node].span(node) == span]
+        calls = [node for node in nodes if isinstance(node, ast.Call) and node.func in exact]
+        return exact + calls if obligation.rule == "unsupported" else exact
 
     def span(self, node: ast.AST | None) -> Span | None:
         if isinstance(node, ast.expr | ast.arg) and node in self.owners:
