@@ -78,7 +78,7 @@ class Project:
         nodes = self.lines.get((span.path, span.line), [])
         exact = [node for node in nodes if self.owners[node].span(node) == span]
         calls = [node for node in nodes if isinstance(node, ast.Call) and node.func in exact]
-        return exact + calls if obligation.rule == "unsupported" else exact
+        return [*exact, *calls] if obligation.rule == "unsupported" else exact
 
     def span(self, node: ast.AST | None) -> Span | None:
         if isinstance(node, ast.expr | ast.arg) and node in self.owners:
