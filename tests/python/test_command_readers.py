@@ -132,6 +132,6 @@ def test_an_empty_word_shifts_the_next():
     assert verdict("shell", "grep -e '‹X›' -e «-a»", maybe_empty) == SAFE
 
 
-def test_the_option_reader_leaves_injection_to_the_other():
-    assert accepts("shell-options", "echo ‹X›", ANY)
-    assert accepts("argv-options", "sh‹,›-c‹,›‹X›", ANY)
+def test_the_option_reader_objects_to_injection_too():
+    assert not accepts("shell-options", "echo ‹X›", ANY)
+    assert not accepts("argv-options", "sh‹,›-c‹,›‹X›", ANY)

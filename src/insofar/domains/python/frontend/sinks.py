@@ -28,6 +28,8 @@ from .values import (
 _READERS = {
     "shell": ("shell-injection", "untrusted text is only data to the shell"),
     "shell-options": ("option-injection", "no untrusted word is taken for an option"),
+    "shell-fed": ("shell-injection", "untrusted text is only data to the shell"),
+    "argv-fed": ("program-injection", "untrusted text does not choose what is run"),
     "argv": ("program-injection", "untrusted text does not choose what is run"),
     "argv-options": ("option-injection", "no untrusted argument is taken for an option"),
     "code": ("code-injection", "the evaluated text can call nothing"),
@@ -48,10 +50,8 @@ _READERS = {
 
 def check(m: Machine, role: str, value: Value) -> None:
     match role:
-        case "shell":
-            read(m, value, "shell", "shell-options")
-        case "argv" | "program":
-            _arguments(m, value)
+        case "shell" | "argv" | "program":
+            command(m, value, shell=role == "shell")
         case "code":
             code.check_source(m, value)
         case "new_folder":
@@ -117,11 +117,16 @@ def joined(m: Machine, contents: Value, separator: ir.Term, kind: Kind = STR) ->
     return whole
 
 
-def _arguments(m: Machine, value: Value) -> None:
+def command(m: Machine, value: Value, *, shell: bool, fed: bool = False) -> None:
+    """A command line or an argument list. With `fed`, its standard input is untrusted."""
+    readers = ["", "-options", *["-fed"] * fed]
+    if shell:
+        read(m, value, *(f"shell{reader}" for reader in readers))
+        return
     if value.view and value.view.operation == "shell words" and not sequences.may_change(m, value):
         # The shell's reading of a text is at least as strict as `shlex.split`'s.
-        for rule, reader in (("argv", "shell"), ("argv-options", "shell-options")):
-            require(m, rule, m.has(value.view.base.term, Safe(reader)))
+        for reader in readers:
+            require(m, f"argv{reader}", m.has(value.view.base.term, Safe(f"shell{reader}")))
         return
 
     def run(case: Value) -> Value:
@@ -130,8 +135,9 @@ def _arguments(m: Machine, value: Value) -> None:
         return joined(m, sequences.contents(m, case), m.marks(Mark.NEXT_ARGUMENT))
 
     line = m.cases(value, lambda atom: type_of(atom) in SEQUENCES, run)
-    for reader in ("argv", "argv-options") if value.is_any(*SEQUENCES) else ("argv",):
-        require(m, reader, m.has(line.term, Safe(reader)))
+    for reader in readers:
+        if reader != "-options" or value.is_any(*SEQUENCES):
+            require(m, f"argv{reader}", m.has(line.term, Safe(f"argv{reader}")))
 
 
 def _hash(m: Machine, value: Value) -> Value:

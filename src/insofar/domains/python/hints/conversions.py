@@ -9,7 +9,17 @@ from typing import TYPE_CHECKING
 from insofar.core import ir
 
 from ..semantics import facts
-from ..semantics.properties import CHOSEN, INERT, TRUSTED, AtMost, Context, Reads, Safe, Tame
+from ..semantics.properties import (
+    CHOSEN,
+    INERT,
+    INHERITABLE,
+    TRUSTED,
+    AtMost,
+    Context,
+    Reads,
+    Safe,
+    Tame,
+)
 from .goals import Confined, Derivation, EachOf, Flow, Goal, Has, property_of
 
 if TYPE_CHECKING:
@@ -49,9 +59,9 @@ def last(search: Search, term: ir.Term, goal: Goal, place: Place) -> Iterator[De
             flow = Flow(facts.start(reader))
             for known in _as_a_whole(search, term, flow.context, place):
                 yield _accepted(search, known, flow)
-        case Has(prop) if prop == CHOSEN:
+        case Has(prop) if prop in (CHOSEN, INHERITABLE):
             known = search.derive(term, Has(TRUSTED), place)
-            yield known and search.convert(known, Has(TRUSTED), CHOSEN)
+            yield known and search.convert(known, Has(TRUSTED), prop)
         case EachOf(Has(prop)) if prop in (TRUSTED, CHOSEN):
             known = search.derive(term, Has(prop), place)
             yield known and search.convert(known, Has(prop), property_of(goal, frozenset()))
@@ -75,7 +85,10 @@ def _as_a_whole(
     search: Search, term: ir.Term, context: Context, place: Place
 ) -> Iterator[Derivation | None]:
     """The value is read as one mark."""
-    for whole in (Has(TRUSTED), Confined(context.reader), Has(CHOSEN)):
+    ways: list[Goal] = [Has(CHOSEN), Confined(context.reader)]
+    # A guard makes the assumption about the caller needless.
+    guarded = any(atom.name == "Inside" for atom in place.goal.index.atoms.get(term, ()))
+    for whole in (Has(TRUSTED), *(reversed(ways) if guarded else ways)):
         prop = property_of(whole, frozenset())
         if isinstance(whole, Confined) and context.reader not in facts.CONFINING_READERS:
             continue

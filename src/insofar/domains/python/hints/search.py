@@ -105,10 +105,10 @@ class Search:
         def options(cube: Cube) -> Iterator[Derivation | None]:
             # In the order of the text, which is the same in every run.
             listed = [(a, holds) for a in atoms for holds in (True, False) if (a, holds) in cube]
-            yield leaves.from_properties(self, term, goal, listed, place)
             for atom, holds in listed:
                 if holds and atom.name != "Is":
                     yield relations.follow(self, atom, goal, place)
+            yield leaves.from_properties(self, term, goal, listed, place)
 
         atoms = place.goal.index.atoms.get(term, {})
         cubes = self._cubes(term, place) if atoms else ANYTHING

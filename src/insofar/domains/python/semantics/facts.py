@@ -17,6 +17,7 @@ from .properties import (
     CHOSEN,
     EMPTY_SEQUENCE,
     INERT,
+    INHERITABLE,
     KNOWN_HOST,
     TRUSTED,
     UNBOUND,
@@ -195,7 +196,7 @@ def entails(premises: Sequence[Premise], conclusion: Property) -> bool:
             return length <= 1000 and entails(premises, In(short))
         case _, Safe("fetch" | "redirect"):
             return (KNOWN_HOST, True) in premises and entails(premises, _PLAIN_WEB_URL)
-    if conclusion in (TRUSTED, CHOSEN):
+    if conclusion in (TRUSTED, CHOSEN, INHERITABLE):
         listed = any(holds and isinstance(prop, Listed) for prop, holds in premises)
         return listed or only == TRUSTED
     return only == INERT and conclusion == Safe("code")

@@ -50,6 +50,7 @@ class Plain:
 TRUSTED = Plain("Trusted")
 CHOSEN = Plain("Chosen")
 INERT = Plain("Inert")
+INHERITABLE = Plain("Inheritable")
 KNOWN_HOST = Plain("KnownHost")
 
 

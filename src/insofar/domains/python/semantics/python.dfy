@@ -21,6 +21,7 @@ module Python {
     | Lists(first: int, last: int) // the same, for its elements with a separator between them
     | Safe(reader: int)            // the reader accepts the whole of it
     | Inert                        // source or a syntax tree that can call nothing
+    | Inheritable                  // trusted, or already in the environment
     | KnownHost                    // urlsplit finds one of the program's hosts in it
     | Tame(pattern: int)           // the pattern is matched against it in bounded or linear time
     | Each(element: Property)

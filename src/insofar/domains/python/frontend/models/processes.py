@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from insofar.core import ir
+
+from ...semantics.properties import INHERITABLE
 from ...semantics.readers.base import Mark
-from .. import guards, results, sequences, sinks, texts
+from .. import guards, heap, mappings, outside, results, sequences, sinks, texts
 from ..library import Call
+from ..machine import Machine
 from ..registry import refines
-from ..values import LIST, SEQUENCES, STR, Value, type_of
+from ..values import ARGUMENT, ITERATOR, LIST, NONE, SEQUENCES, STR, Named, Value, type_of
 
 
 @refines("sys", "executable")
@@ -26,12 +30,49 @@ def _run(call: Call) -> Value:
         return parts[0] if parts else sequences.any_item(m, case)
 
     def through_shell() -> None:
-        sinks.check(m, "shell", m.cases(command, lambda atom: type_of(atom) in SEQUENCES, script))
+        line = m.cases(command, lambda atom: type_of(atom) in SEQUENCES, script)
+        sinks.command(m, line, shell=True, fed=_is_fed(call))
 
-    m.flow.branch(
-        guards.truth(m, call["shell"]), through_shell, lambda: sinks.check(m, "argv", command)
-    )
-    return call.standard("args")
+    def directly() -> None:
+        sinks.command(m, command, shell=False, fed=_is_fed(call))
+
+    m.flow.branch(guards.truth(m, call["shell"]), through_shell, directly)
+    if environment := call.get("env"):
+        _check_environment(m, environment)
+    return call.standard("args", "env")
+
+
+def _is_fed(call: Call) -> bool:
+    """Whether the program gets input that may be untrusted."""
+    nothing = (NONE, Named("subprocess.DEVNULL"))
+    return not call["input"].constant or any(atom not in nothing for atom in call["stdin"].shape)
+
+
+def _check_environment(m: Machine, environment: Value) -> None:
+    """Variables such as PATH and LD_PRELOAD decide what runs."""
+    given = environment.narrowed(atom for atom in environment.shape if atom != NONE)
+    if not given.is_all("os._Environ"):
+        parts = mappings.any_item(m, given)
+        sinks.require(m, "argv", ir.conjoin(*(m.has(part.term, INHERITABLE) for part in parts)))
+
+
+@refines("os._Environ", "copy items")
+def _inherited(call: Call) -> Value:
+    m = call.m
+    key, value = (outside.source(m, ARGUMENT).narrowed([STR]) for _ in range(2))
+    for part in (key, value):
+        m.vouch(part.term, INHERITABLE)
+    if call.short_name == "items":
+        return sequences.new(m, ITERATOR, mappings.pairs(m, key, value))
+    made = mappings.new(m)
+    mappings.put(m, heap.only_object(made), key, value)
+    return made
+
+
+@refines("asyncio", "create_subprocess_shell")
+def _run_shell(call: Call) -> Value:
+    sinks.command(call.m, call["cmd"], shell=True, fed=_is_fed(call))
+    return call.standard("cmd")
 
 
 @refines("os", "execv execvp execl execlp spawnv spawnvp spawnl spawnlp")
@@ -48,6 +89,7 @@ def _execute(call: Call) -> Value:
     skipped = call.entry.name.startswith("os.")
     given = sequences.listing(m, [program, *(parts or ())[skipped:]])
     rest = sequences.some_of(m, more)
-    sinks.check(m, "argv", sequences.new(m, LIST, sequences.joined(m, given, rest)))
+    line = sequences.new(m, LIST, sequences.joined(m, given, rest))
+    sinks.command(m, line, shell=False, fed=_is_fed(call))
     call.apply_roles("path", "file", "program", "argv", "args")
     return results.make(call)

@@ -23,8 +23,10 @@ READERS: Mapping[str, Reader] = MappingProxyType(
     {
         "shell": ShellReader(Fault.INJECTION),
         "shell-options": ShellReader(Fault.OPTION),
+        "shell-fed": ShellReader(Fault.INJECTION, fed=True),
         "argv": ArgvReader(Fault.INJECTION),
         "argv-options": ArgvReader(Fault.OPTION),
+        "argv-fed": ArgvReader(Fault.INJECTION, fed=True),
         "path": PathReader(),
         "sql": SqlReader(),
         "ldap": LdapFilterReader(),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple, cast
 
 from .base import Mark, State, Symbol
-from .commands import SILENT, Command, Fault, judged
+from .commands import Command, Fault, judged
 from .words import Word
 
 
@@ -17,12 +17,12 @@ class Argv(NamedTuple):
 class ArgvReader:
     start = Argv()
 
-    def __init__(self, watched: Fault) -> None:
+    def __init__(self, watched: Fault, *, fed: bool = False) -> None:
+        """With `fed`, the standard input is untrusted."""
+        self._fed = fed
         self._watched = watched
 
     def step(self, state: State, symbol: Symbol, untrusted: bool) -> State | None:
-        if state == SILENT:
-            return state
         command, word = cast(Argv, state)
         if symbol is Mark.NEXT_ARGUMENT:
             return Argv(command.after(word))
@@ -30,4 +30,5 @@ class ArgvReader:
         return judged(Argv(command, word), fault, self._watched)
 
     def accepts(self, state: State) -> bool:
-        return True
+        command, word = cast(Argv, state)
+        return not (self._fed and command.after(word).may_run_input)

@@ -218,12 +218,10 @@ def _attached_slot(program: Program, text: str) -> Slot | None:
     return None if slot is Slot.ARGUMENT else slot
 
 
-# The state of a reader of options once the other rule is broken: it has nothing to add.
-SILENT = "silent"
-
-
 def judged(state: State, fault: Fault | None, watched: Fault) -> State | None:
-    """The next state for a reader that objects to one kind of fault."""
-    if fault is watched:
-        return None
-    return SILENT if fault is Fault.INJECTION else state
+    """The next state for a reader that objects to injection, and to `watched`.
+
+    A text can be split into trusted and untrusted parts in several ways, so the reader of options
+    cannot leave injection to the other reader: that one may have accepted another split.
+    """
+    return None if fault in (watched, Fault.INJECTION) else state

@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple, TypeAlias, cast
 
 from .base import Mark, State, Symbol
-from .commands import SILENT, Command, Fault, Slot, judged
+from .commands import Command, Fault, Slot, judged
 from .lexer import DIGITS, STAND_INS, UNTRUSTED_MARKS, extended, is_word
 from .words import MAX_TEXT, Word
 
@@ -47,21 +47,19 @@ _Step: TypeAlias = tuple[Line, Fault | None]
 
 
 class ShellReader:
-    start = Line()
-
-    def __init__(self, watched: Fault) -> None:
+    def __init__(self, watched: Fault, *, fed: bool = False) -> None:
+        """With `fed`, the standard input is untrusted."""
+        self.start = Line(fed=fed)
         self._watched = watched
 
     def step(self, state: State, symbol: Symbol, untrusted: bool) -> State | None:
-        if state == SILENT:
-            return state
         line = cast(Line, state)
         if isinstance(symbol, Mark):
             return judged(*_mark(line, symbol), self._watched)
         return judged(*(_untrusted if untrusted else _own)(line, symbol), self._watched)
 
     def accepts(self, state: State) -> bool:
-        return state == SILENT or _end_command(cast(Line, state))[1] is not self._watched
+        return _end_command(cast(Line, state))[1] is None
 
 
 def _lose(line: Line) -> _Step:
