@@ -50,7 +50,8 @@ def evaluate(m: Machine, node: ast.Call) -> Value:
         name = classes.mangled(m, node.func.attr)
         eager = comprehensions.is_consumed_by_method(receiver, name)
         if attributes.is_plain_lookup(receiver):
-            return call_method(m, receiver, name, _arguments(m, node, eager))
+            arguments = _checked(m, receiver, _arguments(m, node, eager))
+            return call_method(m, receiver, name, arguments)
         # The attribute is read before the arguments, which might change it.
         with m.at(node.func):
             callee = attributes.get(m, receiver, name)
@@ -59,7 +60,7 @@ def evaluate(m: Machine, node: ast.Call) -> Value:
         if quantified := comprehensions.quantify(m, callee, node):
             return quantified
         eager = comprehensions.is_consumed_by(callee)
-    return call(m, callee, _arguments(m, node, eager))
+    return call(m, callee, _checked(m, callee, _arguments(m, node, eager)))
 
 
 def call(m: Machine, callee: Value, arguments: Arguments) -> Value:
@@ -132,6 +133,13 @@ def _receiver_group(atom: Atom) -> Hashable:
 
 def _all_exist(arguments: Arguments) -> bool:
     return all(value.shape for value in (*arguments.positional, *arguments.keywords.values()))
+
+
+def _checked(m: Machine, callee: Value, arguments: Arguments) -> Arguments:
+    """A call with an operand that nothing produces is dead code, or shows a gap in the model."""
+    if not callee.shape or not _all_exist(arguments):
+        m.refuse("this call uses a value that nothing is known to produce", consequence=True)
+    return arguments
 
 
 def _call(m: Machine, callee: Value, arguments: Arguments) -> Value:

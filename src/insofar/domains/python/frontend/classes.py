@@ -92,6 +92,9 @@ def call_method(m: Machine, instance: Value, name: str, arguments: Arguments) ->
     obj = heap.only_object(instance)
     if name in m.knowledge.members((obj, "slots")):
         return calls.call(m, get_attribute(m, instance, name), arguments)
+    if name == "__init__":
+        for slot in m.knowledge.members((obj, "slots")):
+            m.knowledge.note("reassigned", obj, slot)
     if name == "__getitem__" and (fields := records.contents(m, instance)):
         index = arguments.positional[0].integer
         if fields.parts and index is not None and 0 <= index < len(fields.parts):
@@ -136,7 +139,7 @@ def get_attribute(
         steady = not member.is_any(PROPERTY) and not m.knowledge.holds("reassigned", obj, name)
         steady &= not m.knowledge.holds("reassigned", name) and not _constructing(m)
         if steady and heap.is_shared(m, obj):
-            return heap.pinned(m, value, ("field", name), _identity(m, instance).term)
+            return heap.pinned(m, value, ("field", name), instance.term)
         return value
     for base in hierarchy.library_bases(m, obj.cls):
         if library.member(base, name) or tables.subclass_of(base, "builtins.BaseException"):
@@ -205,11 +208,6 @@ def iterated(m: Machine, value: Value) -> Value:
         if isinstance(atom, Obj) and atom.cls and defines(m, atom.cls, step)
     ]
     return sequences.many(m, m.either(sequences.any_item(m, others), *steps))
-
-
-def _identity(m: Machine, instance: Value) -> Value:
-    """A term that tells instances apart. One place may make many, so its own term will not do."""
-    return instance if instance.term != m.exactly(instance.shape[0]).term else m.fresh(DATA)
 
 
 def _own(m: Machine, cls: Class, name: str) -> bool:

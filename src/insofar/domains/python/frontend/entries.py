@@ -73,7 +73,8 @@ def expose(m: Machine, value: Value, kind: Kind) -> None:
 
 def expose_atom(m: Machine, atom: Atom, kind: Kind) -> None:
     if isinstance(atom, Obj) and atom.cls:
-        _expose_methods(m, m.exactly(atom), kind, _is_public)
+        heap.share(m, (atom,))
+        _expose_methods(m, m.fresh(atom), kind, _is_public)
     elif isinstance(atom, Function | Class | Method) or _is_callable_object(atom):
         request_call(m, atom, _run_call, kind)
 
@@ -97,10 +98,10 @@ def expose_hooks(m: Machine, instance: Value) -> None:
     """Python and libraries call special methods unseen, as `print` calls `__str__`."""
     cls = heap.only_object(instance).cls
     assert cls is not None
-    called_back = hierarchy.is_called_back(m, cls)
 
     def is_hook(name: str) -> bool:
-        return name not in _EXPLICIT_HOOKS and (called_back or name.startswith("__"))
+        special = name.startswith("__") and name not in _EXPLICIT_HOOKS
+        return special or hierarchy.is_called_back(m, cls, name)
 
     _expose_methods(m, instance, DATA, is_hook)
 

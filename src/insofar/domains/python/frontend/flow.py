@@ -258,7 +258,11 @@ class Flow:
         for key in dict.fromkeys(key for edge in edges for key in edge.changes):
             if key[0] is not forget:
                 before = self._bindings.get(key)
-                self.refine(key, self._meet(edges, [e.changes.get(key, before) for e in edges]))
+                values = [edge.changes.get(key, before) for edge in edges]
+                # Narrowing on some paths adds nothing to what another path leaves as it was.
+                same = before and all(value and value.term == before.term for value in values)
+                if not same or not any(value is before for value in values):
+                    self.refine(key, self._meet(edges, values))
         if any(edge.result for edge in edges):
             join.result = self._meet(edges, [edge.result for edge in edges])
 
@@ -275,9 +279,9 @@ class Flow:
         variable = self.variable()
         for edge, value in zip(edges, values, strict=True):
             term = value.term if value and value.shape else self._unbound
-            edge.assignments.append(ir.Assign(variable, term))
             if NONE in shape and value and isinstance(term, ir.Var) and not value.may_be_none:
                 edge.assignments.append(ir.Assume(is_not_none(term), variable))
+            edge.assignments.append(ir.Assign(variable, term))
         lengths = {-1 if value.parts is None else len(value.parts) for value in present}
         if len(lengths) != 1 or -1 in lengths:
             return Value(variable, shape)

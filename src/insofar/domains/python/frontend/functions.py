@@ -88,7 +88,7 @@ def detach(m: Machine, function: Function, values: dict[str, Value]) -> Value:
     m.request(Task(_run_detached, frame))
     if not frame.scope.is_generator:
         return heap.load(m, (function, "result"))
-    return m.exactly(_generator(m, function))
+    return m.fresh(_generator(m, function))
 
 
 def emit(m: Machine, item: Value) -> None:

@@ -22,7 +22,7 @@ _STEADY = frozenset(
     | NUMBERS
     | OUTSIDE
 )
-_ALWAYS_TRUE = ("Function", "Class", "Module", "Method")
+_ALWAYS_TRUE = ("Function", "Class", "Module", "Method", PATH.type_name, "ssl.SSLContext")
 
 
 def flag(m: Machine, outcome: Outcome) -> Value:

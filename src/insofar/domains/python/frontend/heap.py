@@ -28,6 +28,9 @@ def allocate(m: Machine, type_name: str, cls: Class | None = None) -> Obj:
 
 def reference(m: Machine, obj: Obj) -> Value:
     """An object whose term is its identity, which says nothing of what it holds."""
+    # A shared one stands for all the objects made at its place, which must not pass for equal.
+    if is_shared(m, obj):
+        return m.fresh(obj)
     m.knowledge.note("by identity", obj)
     return m.exactly(obj)
 

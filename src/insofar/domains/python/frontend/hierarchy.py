@@ -87,10 +87,12 @@ def library_bases(m: Machine, cls: Class) -> list[str]:
     return [atom.name for atom in lineage(m, cls) if isinstance(atom, Named)]
 
 
-def is_called_back(m: Machine, cls: Class) -> bool:
-    """Whether a library base calls the class's methods with arguments of its own."""
-    found = (tables.lookup_class(name) for name in library_bases(m, cls))
-    return any(each and (each.subclassable or each.name == "threading.Thread") for each in found)
+def is_called_back(m: Machine, cls: Class, method: str) -> bool:
+    """Whether a library base may call the method, with arguments of its own."""
+    bases = library_bases(m, cls)
+    found = (tables.lookup_class(name) for name in bases if name not in _PASSIVE)
+    runs = method == "run" and "threading.Thread" in bases
+    return runs or (not method.startswith("__") and any(c and c.subclassable for c in found))
 
 
 def _is_modelled_base(value: Value) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -11,10 +12,13 @@ from ..semantics.signatures import Entry
 from . import binding, calls, heap, outside, results, roles
 from .machine import Machine
 from .registry import DECLARED, MODELS
-from .values import DATA, Arguments, Kind, Named, Value
+from .values import DATA, LIST, NONE, Arguments, Kind, Named, Value
 
-_REAL_TYPES = {
-    f"builtins.{cls.__name__}": cls for cls in (str, bytes, int, float, bool, type(None), type(...))
+# The classes that each type's name may stand for.
+_REAL_TYPES: dict[str, tuple[type, ...]] = {
+    **{f"builtins.{cls.__name__}": (cls,) for cls in (str, bytes, int, float, bool, tuple)},
+    NONE.type_name: (type(None),),
+    LIST: (list, deque),
 }
 
 
@@ -96,7 +100,9 @@ def member(type_name: str, name: str) -> Entry | None:
 
 
 def surely_lacks(type_name: str, attribute: str) -> bool:
-    return type_name in _REAL_TYPES and not hasattr(_REAL_TYPES[type_name], attribute)
+    return type_name in _REAL_TYPES and not any(
+        hasattr(c, attribute) for c in _REAL_TYPES[type_name]
+    )
 
 
 def named(m: Machine, name: str) -> Value:

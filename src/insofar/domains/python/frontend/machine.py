@@ -22,7 +22,7 @@ from ..semantics.properties import (
     marks_literal,
 )
 from ..semantics.readers.base import Symbol
-from .flow import Flow, Join
+from .flow import Arm, Flow, Join
 from .knowledge import Knowledge
 from .project import Project
 from .values import UNKNOWN, Atom, Const, Frame, Named, Shape, Value, const
@@ -211,21 +211,29 @@ class Machine:
         if len(groups) < 2:
             return run(value) if groups else self.nothing
 
+        yielded: list[bool] = []
+
         def case(atoms: list[Atom]) -> Value:
             narrowed = value.narrowed(atoms)
             only = narrowed.only
-            if isinstance(only, Const | Named) or self.knowledge.noted("by identity", only):
+            unique = self.knowledge.noted("by identity", only)
+            if isinstance(only, Const | Named) or (
+                unique and not self.knowledge.holds("shared", only)
+            ):
                 assert only is not None
                 exact = self.exactly(only)
                 differs = ir.Op("!=", (value.term, exact.term))
                 self.flow.branch(differs, self.flow.stop, lambda: None)
                 narrowed = exact if isinstance(only, Const) else narrowed
             result = run(narrowed)
+            yielded.append(bool(result.shape) or not self.flow.alive)
             if not result.shape:
                 self.flow.stop()
             return result
 
-        arms = [partial(case, atoms) for atoms in groups.values()]
+        arms: list[Arm] = [partial(case, atoms) for atoms in groups.values()]
+        # The last arm keeps the path alive if all raise, which may be the model's mistake.
+        arms.append(lambda: self.flow.stop() if any(yielded) else self.nothing)
         return self.flow.choose(arms) or self.nothing
 
     def check(self, rule: str, message: str, condition: ir.Term) -> None:

@@ -89,6 +89,8 @@ def unpack(m: Machine, value: Value, count: int) -> list[Value]:
     if parts is not None and len(parts) == count:
         return list(parts)
     contents = sequences.contents(m, value)
+    if contents.parts is not None and len(contents.parts) == count:
+        return list(contents.parts)
     return [sequences.element(m, contents) for _ in range(count)]
 
 

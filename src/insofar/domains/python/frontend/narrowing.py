@@ -7,8 +7,9 @@ from collections.abc import Iterator
 
 from . import expressions, guards, names
 from .flow import Arm
+from .heap import ITEMS
 from .machine import Machine
-from .values import NONE, Const, Value, View
+from .values import LIST, NONE, OUTSIDE, SET, STR, TUPLE, Among, Const, Value, View, union
 
 
 def branch(
@@ -31,6 +32,15 @@ def branch(
     return m.flow.branch(guards.truth(m, value), arm(True, then), arm(False, otherwise))
 
 
+def _texts(m: Machine, container: Value) -> tuple[str, ...]:
+    """The elements of a container that surely holds only texts of the program's."""
+    if not container.is_all(LIST, TUPLE, SET):
+        return ()
+    atoms = union(*(m.knowledge.shape((atom, ITEMS)) for atom in container.shape))
+    texts = [a.value for a in atoms if isinstance(a, Const) and isinstance(a.value, str)]
+    return tuple(texts) if len(texts) == len(atoms) else ()
+
+
 def by_truth(value: Value, outcome: bool) -> Value:
     shape = [a for a in value.shape if not isinstance(a, Const) or bool(a.value) == outcome]
     return value.narrowed(shape) if shape else value
@@ -50,6 +60,11 @@ def _narrowed(m: Machine, test: ast.expr, outcome: bool) -> Iterator[tuple[str, 
             tested = m.latest.get(test.left)
             if tested and isinstance(op, ast.IsNot) == outcome and tested.only != NONE:
                 yield name, tested.narrowed(a for a in tested.shape if a != NONE)
+        case ast.Compare(ast.Name(name), [ast.In() | ast.NotIn() as op], [container]):
+            tested, options = m.latest.get(test.left), m.latest.get(container)
+            if tested and options and isinstance(op, ast.In) == outcome:
+                if (texts := _texts(m, options)) and tested.is_all(STR.type_name, *OUTSIDE):
+                    yield name, tested.narrowed([STR.tagged(Among(texts))])
         case ast.Call(_, [ast.Name(name), _]) if value:
             match value.view:
                 case View("isinstance", base, (tuple(instances), tuple(others))):

@@ -7,7 +7,6 @@ import operator
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from ..semantics import tables
 from . import classes, formatting, guards, heap, library, mappings, outside, sequences, texts
 from .machine import Machine
 from .models import paths, templates
@@ -37,6 +36,7 @@ from .values import (
     Const,
     Kind,
     Obj,
+    Repeated,
     Value,
     type_of,
 )
@@ -130,7 +130,7 @@ def _binary(m: Machine, op: ast.operator, left: Value, right: Value) -> Value:
     if both.is_all(*_TEXT, *NUMBERS, *OUTSIDE):
         return _of_plain(m, op, left, right)
     for side in (left, right):
-        entry = tables.member(type_of(side.shape[0]), "__op__")
+        entry = library.member(type_of(side.shape[0]), "__op__")
         if entry and not side.is_any(PATH.type_name):
             return library.invoke(m, entry, side, Arguments([right if side is left else left]))
     if both.is_any(PATH.type_name):
@@ -168,7 +168,8 @@ def _of_plain(m: Machine, op: ast.operator, left: Value, right: Value) -> Value:
         if text.text is not None and count.integer is not None:
             if len(text.text) * count.integer < 10_000:
                 return m.constant(text.text * max(count.integer, 0))
-        repeated = m.fresh(kind)
+        single = text.text is not None and len(text.text) == 1
+        repeated = m.fresh(kind.tagged(*[Repeated(text.text or "")] * single))
         copies = sequences.many(m, text)
         m.relate("Joined", repeated.term, copies.term, m.constant("").term)
         return repeated

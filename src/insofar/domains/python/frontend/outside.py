@@ -8,6 +8,7 @@ from ..semantics.properties import CHOSEN, NONE
 from . import entries, heap, mappings, sequences
 from .heap import ITEMS, KEYS, VALUES
 from .machine import Machine
+from .models import responses
 from .values import ARGUMENT, DATA, DICT, OUTSIDE, SEQUENCES, Atom, Kind, Obj, Shape, Value
 
 
@@ -43,6 +44,9 @@ def change(m: Machine, whole: Value, *added: Value) -> None:
 
 def lend(m: Machine, value: Value) -> None:
     """The value may come back as outside data, and be changed in that guise."""
+    for atom in list(reachable(m, value.shape)):
+        if isinstance(atom, Obj) and atom.cls:
+            entries.expose_atom(m, atom, DATA)
     if any(m.knowledge.holds("mutated", kind) for kind in sorted(OUTSIDE)):
         _spoil(m, value.shape)
 
@@ -76,6 +80,8 @@ def _spoil(m: Machine, shape: Shape) -> None:
             mappings.put(m, atom, m.fresh(DATA), m.fresh(DATA))
         elif atom.type_name in SEQUENCES - {"builtins.tuple"}:
             sequences.extend(m, atom, m.fresh(DATA))
+        elif responses.is_response(atom):
+            heap.set_slot(m, atom, "body", m.fresh(DATA))
         elif atom.cls:
             for slot in m.knowledge.members((atom, "slots")):
                 m.knowledge.note("reassigned", atom, slot)

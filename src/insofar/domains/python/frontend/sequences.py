@@ -27,7 +27,9 @@ from .values import (
     Atom,
     Const,
     Obj,
+    Repeated,
     Value,
+    tags_of,
     type_of,
     union,
 )
@@ -222,6 +224,10 @@ def _held(m: Machine, obj: Obj, value: Value) -> Value:
 def _characters(m: Machine, value: Value) -> Value:
     if (parts := parts_of(m, value)) is not None:
         return Value(many(m, texts.character_of(m, value)).term, (STR,) * bool(parts), parts=parts)
+    for tag in tags_of(value.only) if value.only else ():
+        if isinstance(tag, Repeated):
+            return many(m, m.constant(tag.character))
     character = m.fresh(STR)
+    m.relate("Cut", character.term, value.term)
     m.vouch(character.term, _ONE_CHARACTER)
     return many(m, character)

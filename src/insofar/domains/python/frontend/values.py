@@ -34,7 +34,23 @@ class Tag(enum.Enum):
     HOST_PATH = enum.auto()
     # A path made by joining a part under a base.
     JOINED = enum.auto()
+    # A path whose last part is a name, so that its folder is no higher than its base.
+    NAMED = enum.auto()
     ENDS_WITH_SLASH = enum.auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Among:
+    """The tag of a text that a guard found in this list."""
+
+    texts: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Repeated:
+    """The tag of a character written any number of times."""
+
+    character: str
 
 
 @dataclass(frozen=True, slots=True)

@@ -74,6 +74,11 @@ class Guards:
             if isinstance(condition, ir.Op) and condition.operator == "==>":
                 self._note_flag(*condition.operands)
                 return state
+            match condition:
+                case ir.Apply("Truthy", (value,)):
+                    self._flags[value, "falsy"] = self._flags[value, "none"] = ()
+                case ir.Op("!=", (value, _)):
+                    self._flags[value, "none"] = ()
             return both(state, self._when(condition, True))
         if isinstance(statement, ir.Assign) and not isinstance(statement.value, ir.Apply):
             for test in _TESTS:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from insofar.core import ir
@@ -16,6 +16,11 @@ class Site:
     index: Index
     statement: ir.Statement
     loops: tuple[ir.Loop, ...]
+    # The variables that the enclosing cases have fixed.
+    cases: Mapping[ir.Term, ir.Term]
+
+    def excludes(self, other: Site) -> bool:
+        return any(other.cases.get(term, value) != value for term, value in self.cases.items())
 
 
 def atoms(term: ir.Term) -> Iterator[ir.Apply]:
@@ -39,7 +44,7 @@ class Index:
         # Values of which something is said only on some paths, or after they are made.
         self.guarded: set[ir.Term] = set()
         self._made_in: dict[ir.Term, object] = {}
-        self._scan(procedure.body, ())
+        self._scan(procedure.body, (), {})
 
     def carried_by(self, variable: ir.Term) -> list[ir.Loop]:
         """The loops that change a variable which has a value before them."""
@@ -51,13 +56,19 @@ class Index:
             if not all(any(loop is each for each in site.loops) for site in sites)
         ]
 
-    def _scan(self, body: tuple[ir.Statement, ...], loops: tuple[ir.Loop, ...]) -> None:
+    def _scan(
+        self,
+        body: tuple[ir.Statement, ...],
+        loops: tuple[ir.Loop, ...],
+        cases: Mapping[ir.Term, ir.Term],
+    ) -> None:
         stretch = object()
         for statement in body:
-            site = self.sites[id(statement)] = Site(self, statement, loops)
+            site = self.sites[id(statement)] = Site(self, statement, loops, cases)
             match statement:
                 case ir.Assign(target, value) if not isinstance(value, ir.Apply):
                     self.assignments[target].append(site)
+                    self._made_in[target] = None
                 case ir.Assume(condition):
                     self._note(condition, site, stretch)
                 case ir.Check():
@@ -66,19 +77,24 @@ class Index:
                     self.stores.append(site)
                 case ir.Load(target, cell):
                     self.loads[target] = cell
+                    self._made_in[target] = stretch
+                case ir.If(ir.Op("!=", (term, ir.Int() as value)), (ir.Exit(None),), ()):
+                    cases = {**cases, term: value}
+                    stretch = object()
                 case ir.If(_, then, otherwise):
-                    self._scan(then, loops)
-                    self._scan(otherwise, loops)
+                    self._scan(then, loops, cases)
+                    self._scan(otherwise, loops, cases)
                     stretch = object()
                 case ir.Block(_, inner) | ir.Loop(inner):
-                    self._scan(
-                        inner, (*loops, statement) if isinstance(statement, ir.Loop) else loops
-                    )
+                    around = (*loops, statement) if isinstance(statement, ir.Loop) else loops
+                    self._scan(inner, around, cases)
                     stretch = object()
 
     def _note(self, condition: ir.Term, site: Site, stretch: object) -> None:
         for atom in atoms(condition):
             subject = atom.arguments[0]
+            for operand in atom.arguments[1:]:
+                self._made_in.setdefault(operand, stretch)
             if not isinstance(subject, ir.Var):
                 continue
             self.atoms[subject].setdefault(atom, []).append(site)

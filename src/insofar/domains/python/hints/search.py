@@ -144,7 +144,8 @@ class Search:
             return None
         if index.carried_by(term):
             return self._invariant(term, (index, term), goal, sites, sites[0])
-        self._guards_read += any(_source(site) in index.guarded for site in sites)
+        self._guards_read += any(site.cases for site in sites)
+        sites = [site for site in sites if not site.excludes(place.through or place.goal)]
         cases = [self.derive(_source(site), goal, Place(place.goal, site)) for site in sites]
         return self._gathered(term, goal, sites, cases, frozenset())
 

@@ -46,7 +46,7 @@ module Python {
   predicate SameFile(v: Val, path: Val)           // it names that file, or one under it
   predicate Inside(v: Val, folder: Val)           // it resolves to a place in the folder
   predicate Parsed(source: Val, tree: Val)
-  predicate Compiled(code: Val, source: Val)      // from text or from a syntax tree
+  predicate Compiled(code: Val, source: Val)      // a code object or a syntax tree, and its source
   predicate Nodes(tree: Val, s: Val)              // s holds every node; a node's text is its type
 
   // Side conditions that automata establish.

@@ -12,7 +12,7 @@ from ...semantics.syntax_nodes import ALL_NODES, HARMLESS_NODES, node_types
 from .. import guards, outside, sequences, sinks
 from ..machine import Machine
 from ..outcomes import Outcome
-from ..registry import refines
+from ..registry import methods, refines
 from ..values import DATA, ITERATOR, TUPLE, Kind, Named, Obj, Value
 
 if TYPE_CHECKING:
@@ -68,7 +68,20 @@ def _compile(call: Call) -> Value:
 def _parse(call: Call) -> Value:
     m, tree = call.m, call.m.fresh(NODE)
     m.relate("Parsed", call["source"].term, tree.term)
+    m.relate("Compiled", tree.term, call["source"].term)
     return tree
+
+
+@refines(NODE.type_name, "elts ops comparators values keywords targets decorator_list")
+@refines(NODE.type_name, "keys body orelse args")
+def _children(call: Call) -> Value:
+    children = call.standard()
+    return call.refuse("when it is changed") if sequences.may_change(call.m, children) else children
+
+
+@methods(NODE.type_name, "__op__", None)
+def _no_arithmetic(call: Call) -> Value:
+    return call.m.nothing
 
 
 @refines("ast", "walk")

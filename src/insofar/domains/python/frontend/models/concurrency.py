@@ -87,10 +87,10 @@ def _closing(call: Call) -> Value:
 
 @declares("contextlib", "contextmanager asynccontextmanager", "function, /")
 def _context_manager(call: Call) -> Value:
-    return heap.record(call.m, "context maker", function=call["function"])
+    return heap.record(call.m, "context.maker", function=call["function"])
 
 
-@methods("context maker", "__call__", "*arguments, **keywords")
+@methods("context.maker", "__call__", "*arguments, **keywords")
 def _make_context(call: Call) -> Value:
     m = call.m
     function = heap.get_slot(m, heap.only_object(call.self), "function")

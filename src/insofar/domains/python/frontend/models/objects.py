@@ -32,6 +32,7 @@ from ..values import (
     NUMBERS,
     OUTSIDE,
     STR,
+    Among,
     Arguments,
     Atom,
     Class,
@@ -42,6 +43,7 @@ from ..values import (
     Obj,
     Value,
     View,
+    tags_of,
     type_of,
 )
 from . import code, plain
@@ -133,7 +135,16 @@ def _reflect(call: Call) -> Value:
         )
         return m.either(found or m.nothing, default or m.nothing)
 
-    return m.cases(call["name"], lambda atom: atom, run)
+    names_of = {
+        atom: [t.texts for t in tags_of(atom) if isinstance(t, Among)]
+        for atom in call["name"].shape
+    }
+    options = [
+        option
+        for atom, lists in names_of.items()
+        for option in (map(m.constant, lists[0]) if lists else [m.exactly(atom)])
+    ]
+    return m.cases(m.either(*options), lambda atom: atom, run)
 
 
 @declares("builtins", "super", "cls=..., receiver=..., /")

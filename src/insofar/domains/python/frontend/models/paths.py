@@ -37,7 +37,7 @@ def may_join(left: Value, right: Value) -> bool:
 
 
 def divide(m: Machine, left: Value, right: Value) -> Value:
-    path = _join(m, [left, right], PATH)
+    path = join(m, [left, right], PATH)
     # Two values from outside may just as well be numbers.
     return (
         Value(path.term, left.shape) if left.is_all(*OUTSIDE) and right.is_all(*OUTSIDE) else path
@@ -82,7 +82,16 @@ def _relate_same_file(m: Machine, term: ir.Term, path: Value) -> None:
     m.relate("SameFile", term, path.term)
 
 
-def _join(m: Machine, pieces: Sequence[Value], kind: Kind) -> Value:
+def _ends_in_a_name(text: Value) -> bool:
+    view = text.view
+    if view and view.operation == "pieces" and isinstance(view.detail, tuple):
+        text = view.detail[-1]
+    last = (_spelling(text) or "").rpartition("/")[2]
+    # As a pattern, "**" matches the folder itself.
+    return text.has_tag(Tag.NAMED) or (last != "**" and last.strip(".") != "")
+
+
+def join(m: Machine, pieces: Sequence[Value], kind: Kind) -> Value:
     spellings = [_spelling(piece) for piece in pieces]
     if None not in spellings:
         return _constant(m, kind, posixpath.join("", *(each or "" for each in spellings)))
@@ -99,6 +108,7 @@ def _join(m: Machine, pieces: Sequence[Value], kind: Kind) -> Value:
         _relate_same_file(m, term, first)
         return _made(m, term, kind, View("path", first), *kept, *tags)
     tags += [Tag.JOINED] * (None in spellings[1:] or first.has_tag(Tag.JOINED))
+    tags += [Tag.NAMED] * _ends_in_a_name(pieces[-1])
     tags += [Tag.ENDS_WITH_SLASH] * (kind == STR and spellings[-1] == "")
     result = _made(m, term, kind, View("joined", first, tuple(pieces)), *tags)
     return (
@@ -115,7 +125,7 @@ def _join_call(call: Call) -> Value:
     if call.rest.more:
         rest = sinks.joined(m, sequences.many(m, call.rest.more()), m.marks(Mark.JOIN))
         pieces.append(rest)
-    return _join(m, pieces, _kind_for(call))
+    return join(m, pieces, _kind_for(call))
 
 
 @refines(_PATH, "cwd home")
@@ -145,7 +155,8 @@ def _resolve(call: Call) -> Value:
         return host_path(m, kind.tagged(Tag.NORMAL))
     term = m.stable(("resolve", name, kind), path.term)
     _relate_same_file(m, term, path)
-    tags = [Tag.NORMAL] * (name != "absolute") + [Tag.JOINED] * path.has_tag(Tag.JOINED)
+    tags = [tag for tag in (Tag.JOINED, Tag.NAMED) if path.has_tag(tag)]
+    tags += [Tag.NORMAL] * (name != "absolute")
     if name == "normpath":
         m.vouch(term, texts.matching(_NORMAL))
     if name != "normpath" or _is_absolute(path):
@@ -184,7 +195,10 @@ def _parent(call: Call) -> Value:
     if path.has_tag(Tag.HOST_PATH):
         above = host_path(m, kind)
         return Value(above.term, above.shape, View("parent", path))
-    return _edited(m, path, kind, "parent")
+    above = _edited(m, path, kind, "parent")
+    if path.has_tag(Tag.NAMED):
+        m.relate("SameFile", above.term, path.term)
+    return above
 
 
 @refines(_PATH, "parents")
@@ -198,7 +212,17 @@ def _parents(call: Call) -> Value:
 
 @refines(_PATH, "with_name with_stem with_suffix")
 def _rename(call: Call) -> Value:
-    return _edited(call.m, call.self, PATH, call.short_name, call.first())
+    m, path, part = call.m, call.self, call.first()
+    if not path.has_tag(Tag.NAMED):
+        return _edited(m, path, PATH, call.short_name, part)
+    # pathlib refuses a slash in the new part.
+    kept = m.fresh(STR)
+    m.vouch(
+        kept.term, texts.matching("[^/]+" if call.short_name == "with_suffix" else r"(\.[^/]*)?")
+    )
+    m.vouch(part.term, texts.matching("[^/]*"))
+    pieces = {"with_name": [part], "with_stem": [part, kept], "with_suffix": [kept, part]}
+    return join(m, [_parent(call), texts.concat(m, pieces[call.short_name])], PATH)
 
 
 @refines("os.path", "basename")
@@ -234,18 +258,19 @@ def test_spelling(m: Machine, path: Value, language: Language) -> Outcome:
 @refines(_PATH, "rename replace")
 def _move(call: Call) -> Value:
     call.apply_roles()
-    return _join(call.m, [call["target"]], PATH)
+    return join(call.m, [call["target"]], PATH)
 
 
 @refines(_PATH, "iterdir glob rglob")
 def _listing(call: Call) -> Value:
     m = call.m
     call.apply_roles("pattern")
-    root = _join(m, [call.self, call["pattern"]], PATH) if call.get("pattern") else call.self
+    root = join(m, [call.self, call["pattern"]], PATH) if call.get("pattern") else call.self
     sinks.read(m, root, "path")
     found = m.fresh(PATH)
     m.relate("SameFile", found.term, root.term)
     tags = [Tag.ABSOLUTE] * _is_absolute(call.self)
+    tags += [Tag.NAMED] * (root is call.self or root.has_tag(Tag.NAMED))
     return sequences.new(m, ITERATOR, sequences.many(m, _made(m, found.term, PATH, None, *tags)))
 
 
@@ -295,7 +320,9 @@ def _confines(folder: Value, path: Value) -> bool:
         folder = folder.view.base
     source = _same_file(folder)[-1]
     spellings = [str(atom.value) for atom in source.shape if isinstance(atom, Const)]
-    if any(set(spelling.split("/")) <= {"", ".."} for spelling in spellings):
+    # Every relative path, even "../x", starts with ".".
+    unbounded = {"", ".."} if _is_absolute(path) else {"", "..", "."}
+    if any(set(spelling.split("/")) <= unbounded for spelling in spellings):
         return False
     joined = _same_file(path)[-1].view
     if not joined or joined.operation != "joined":

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
+import string
 from collections.abc import Callable
+from functools import partial
 
 from insofar.core import ir
 
 from ...semantics.languages import CHAR_TESTS, CharTest, Language, Pattern
 from ...semantics.properties import In
 from ...semantics.readers.base import Mark
-from .. import classes, formatting, guards, mappings, sequences, sinks, texts
+from .. import classes, formatting, guards, heap, mappings, sequences, sinks, subscripts, texts
 from ..library import Call
 from ..outcomes import Outcome, exactly
 from ..registry import refines
@@ -26,6 +28,7 @@ from ..values import (
     TUPLE,
     Arguments,
     Const,
+    Obj,
     Value,
     View,
 )
@@ -236,6 +239,31 @@ def _number(call: Call) -> Value:
         digits = rf"[\d_.]+([eE][-+]?[\d_]+)?|True|False{words}"
         m.vouch(source.term, texts.matching(rf"\s*[-+]?({digits})\s*"))
     return call.standard()
+
+
+@refines("string", "Template")
+def _template(call: Call) -> Value:
+    return heap.record(call.m, "string.Template", text=call.first())
+
+
+@refines("string.Template", "substitute safe_substitute")
+def _substitute(call: Call) -> Value:
+    m, obj = call.m, call.self.only
+    source = heap.get_slot(m, obj, "text").text if isinstance(obj, Obj) else None
+    if source is None or call.rest.more_keywords:
+        return m.fresh(STR)
+    pieces, end = [], 0
+    for found in string.Template.pattern.finditer(source):
+        name = found["named"] or found["braced"]
+        value = m.constant("$")
+        if name:
+            mapping = m.either(*call.given.values(), *call.rest.positional)
+            looked_up = m.flow.maybe(partial(subscripts.get, m, mapping, m.constant(name)))
+            left = [m.constant(found[0])] * (call.short_name == "safe_substitute")
+            value = call.rest.keywords.get(name) or m.either(looked_up or m.nothing, *left)
+        pieces += [m.constant(source[end : found.start()]), texts.as_text(m, value)]
+        end = found.end()
+    return texts.concat(m, [*pieces, m.constant(source[end:])])
 
 
 @refines("shlex", "quote")
