@@ -44,6 +44,8 @@ LEFT_OUT = re.compile(
     r"|subprocess|threading|uvicorn|warnings|ldap\.(?!filter|dn)|ldap3\.(?!utils)|ssl\.get_server|django\.db"
     r"|os\.(_exit|abort|kill|wait|set|umask|chdir|close|read$|write|f[cdst]|lseek|pipe|putenv)"
     r"|os\._Environ|sys\.set|time\.sleep|flask\.Flask\.run|logging\.(shutdown|disable)"
+    r"|boto3|flask_(lim|mysql|sql)|MySQLdb|pycurl|pymongo|pyodbc|select|socketserver|websocket"
+    r"|argon2|colorama\.[a-z]|fileinput|matplotlib|passlib|psutil\.(cpu_percent|Process\.[tkwc])"
     r"|bcrypt\.(hashpw|kdf)|werkzeug\.security\.generate|Crypto\.PublicKey|.*generate_private_key)"
 )
 # Given an argument of the wrong type, these hand it back, or a result of another class.
@@ -52,7 +54,9 @@ UNCHECKED_TYPES = re.compile(
     r"|logging\.Logger\.handlers|os\.path\.commonprefix|string\.Template\.template|tarfile\.TarInfo"
     r"|urllib\.parse\.url(join|defrag|parse|split)|xml\.etree.*\.(getroot|find|tag|keys|items)$"
     r"|zoneinfo\.ZoneInfo$|html\.unescape|argparse.*\.prog|django.*\.(login_required|mark_safe)"
-    r"|.*Response\.status_code|csv\.DictReader\.fieldnames"
+    r"|.*Response\.status_code|csv\.DictReader\.fieldnames|flask_login\.current_user"
+    r"|.*Session\.setdefault|.*CookieJar\.get|(numpy|pandas)\.Values\.(to_?list|item)"
+    r"|xml\.dom.*\.(node|tag)Name"
 )
 SINKS = {"path", "new_folder", "code", "template", "regex", "sql", "xpath", "trusted", "hash"}
 NOT_CALLED = {"shell", "argv", "program", "fetch"}

@@ -9,8 +9,9 @@ from insofar.domains.python.semantics import tables
 
 INSTALLED = sorted(name for name in tables.modules() if importlib.util.find_spec(name))
 
-# Other versions of Python or of the package have these.
+# Other versions of Python or of the package have these, or a project's own settings do.
 ELSEWHERE = {
+    *(name for name in tables.names("django") if name.startswith("django.conf.settings.")),
     "flask.Markup",
     "flask.escape",
     "jinja2.Markup",
@@ -24,18 +25,25 @@ STAND_INS = {
     "Crypto.Cipher.Context": "builtins.object",
     "Crypto.Hash.Context": "builtins.object",
     "Crypto.PublicKey.Key": "Crypto.PublicKey.RSA.RsaKey",
+    "Crypto.Signature.Context": "builtins.object",
+    "boto3.Client": "botocore.client.BaseClient",
     "cryptography.AuthenticatedCipher": "cryptography.hazmat.primitives.ciphers.aead.AESGCM",
     "cryptography.Context": "builtins.object",
     "cryptography.Key": "builtins.object",
     "cryptography.KeyDerivation": "cryptography.hazmat.primitives.kdf.KeyDerivationFunction",
     "cryptography.Padding": "cryptography.hazmat.primitives.padding.PKCS7",
+    "csv.Dialect": "builtins.type",
     "csv.Writer": "_csv.Writer",
     "django.Decorator": "types.FunctionType",
     "hashlib.HASH": "builtins.object",
     "http.server.ResponseBody": "socketserver._SocketWriter",
+    "numpy.Values": "builtins.object",
     "os.ScandirIterator": "collections.abc.Iterator",
+    "pandas.Values": "builtins.object",
+    "pymongo.Store": "builtins.object",
     "shutil.IgnorePatterns": "types.FunctionType",
     "signal.Handler": "builtins.object",
+    "sqlalchemy.ColumnCollection": "sqlalchemy.sql.base.ColumnCollection",
     "sys.StandardInput": "io.TextIOWrapper",
     "sys.VersionInfo": "builtins.tuple",
     "threading.Lock": "_thread.LockType",

@@ -26,6 +26,10 @@ def documented(title):
     return {word for cell in cells for word in re.findall(r"`(\w+)", cell)}
 
 
+def is_known(name):
+    return tables.lookup(name) or tables.lookup_class(name) or tables.is_namespace(name)
+
+
 def setters(module):
     return [tables.setter(*name.rsplit(".", 1)) for name in tables.names(module, "set")]
 
@@ -41,7 +45,7 @@ def test_rows_use_only_what_the_manual_and_the_tables_define(module):
             assert role.name in roles and role.rule in {None, *rules}, entry.name
             for choice in role.choices:
                 if isinstance(choice, Dotted):
-                    assert tables.lookup(choice.name) or tables.lookup_class(choice.name), choice
+                    assert is_known(choice.name), choice
         taken = [*positional(entry), *entry.parameters.kwonlyargs] if entry.parameters else []
         for result in results_in(entry.result):
             assert result.name in results, entry.name
@@ -54,8 +58,7 @@ def test_rows_use_only_what_the_manual_and_the_tables_define(module):
     for name in tables.names(module, "class"):
         assert all(map(tables.lookup_class, tables.lookup_class(name).bases)), name
     for name in tables.names(module, "alias"):
-        target = tables.canonical(name)
-        assert tables.lookup(target) or tables.lookup_class(target) or tables.is_namespace(target)
+        assert is_known(tables.canonical(name)), name
 
 
 @pytest.mark.parametrize("module", sorted(tables.modules()))

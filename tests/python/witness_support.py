@@ -11,7 +11,7 @@ from insofar.domains.python.witness.files import Project
 
 def possible_sinks(node):
     match node:
-        case ast.Call():
+        case ast.Call() | ast.Subscript(ctx=ast.Load()):
             return [node]
         case ast.Return(ast.expr() as value):
             return [value]

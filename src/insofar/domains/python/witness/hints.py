@@ -210,6 +210,10 @@ class Hints:
                 codecs = each.choice.codecs
                 if short in _DECODERS:
                     yield each, replace(each.choice, codecs=(*codecs, _DECODERS[short]))
+                elif short == "decompress":
+                    codec = event.name.partition(".")[0]
+                    binary = each.choice.binary or (each.form == "any" and not codecs)
+                    yield each, replace(each.choice, codecs=(*codecs, codec), binary=binary)
                 elif event.name == "json.loads":
                     for kind in (Choice("dict"), LIST):
                         yield (

@@ -99,7 +99,7 @@ class Search:
             if not furthest or len(world.machine.visited) > len(furthest.machine.visited):
                 furthest = world
             for (obligation, rule), received in world.sinks.reached.items():
-                shape = (_flatten(received), tuple(_keys(world)))
+                shape = (_flatten(received), _layout(world))
                 if shape not in seeds[obligation] and len(seeds[obligation]) < _MAX_SEEDS:
                     seeds[obligation].add(shape)
                     self.attack(world, obligation, rule, received)
@@ -190,8 +190,11 @@ class Search:
                 return
 
 
-def _keys(world: World) -> list[Key]:
-    return [key for key in world.inputs.read if key[0] not in STATE_CHANNELS]
+def _layout(world: World) -> Hashable:
+    read = world.inputs.read.values()
+    return tuple(
+        (each.key, each.choice.codecs) for each in read if each.key[0] not in STATE_CHANNELS
+    )
 
 
 def _coverage(world: World) -> set[Hashable]:

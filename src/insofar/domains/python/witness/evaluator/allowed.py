@@ -31,6 +31,7 @@ _NAMES = {
     "datetime": "date datetime time timedelta timezone",
     "enum": "Enum IntEnum StrEnum auto unique",
     "functools": "reduce",
+    "getopt": "getopt GetoptError",
     "hashlib": "algorithms_guaranteed",
     "hmac": "compare_digest",
     "html": "escape unescape",

@@ -167,6 +167,12 @@ class Expressions(Machine):
         self.site = node
         return self.call(callee, given, named)
 
+    def _subscript(self, node: ast.Subscript, scope: Scope) -> Value:
+        owner, key = self.evaluate(node.value, scope), self.evaluate(node.slice, scope)
+        if isinstance(owner, Simulated):
+            self.site = node
+        return self.item(owner, key)
+
     def _super(self, scope: Scope) -> Value:
         function = scope.function
         if not (function and function.owner and function.node.args.args):
@@ -292,9 +298,7 @@ class Expressions(Machine):
         ast.Attribute: lambda self, node, scope: self.attribute(
             self.evaluate(node.value, scope), node.attr
         ),
-        ast.Subscript: lambda self, node, scope: self.item(
-            self.evaluate(node.value, scope), self.evaluate(node.slice, scope)
-        ),
+        ast.Subscript: _subscript,
         ast.IfExp: lambda self, node, scope: self.evaluate(
             node.body if self.test(node.test, scope) else node.orelse, scope
         ),

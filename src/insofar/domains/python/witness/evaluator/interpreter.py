@@ -275,10 +275,11 @@ class Interpreter(Expressions):
             self.holder(name, scope)[name] = value
 
     def _import_all(self, module: Value, scope: Scope) -> None:
-        if not isinstance(module, Module):
-            raise GiveUp("a star import from a library")
-        names = module.scope.variables
-        public = names.get("__all__", [name for name in names if not name.startswith("_")])
+        if isinstance(module, Module):
+            names = module.scope.variables
+            public = names.get("__all__", [name for name in names if not name.startswith("_")])
+        else:
+            public = self.host.public_names(module)
         scope.variables |= {name: module.attribute(name) for name in public}
 
     def _update(self, node: ast.AugAssign, scope: Scope) -> None:

@@ -49,6 +49,8 @@ class Host(Protocol):
 
     def import_module(self, name: str, level: int, importer: Scope) -> Value: ...
 
+    def public_names(self, module: Value) -> list[str]: ...
+
     def library_attribute(self, value: Value, name: str) -> Value:
         """An attribute of a real value that is not pure, such as a path's `read_text`."""
 

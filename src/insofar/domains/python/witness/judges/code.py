@@ -14,7 +14,7 @@ from insofar.domains.python.witness.judges.evidence import Evidence
 from insofar.domains.python.witness.world.inputs import text_of
 
 _MAX_SOURCE = 20_000
-_PICKLE_READERS = ("pickle", "_pickle", "dill", "cloudpickle", "joblib", "pandas", "numpy", "torch")
+_PICKLE_READERS = ("pickle", "shelve", "dill", "joblib", "pandas", "numpy")
 
 
 @dataclass(eq=False, repr=False)
@@ -87,7 +87,9 @@ def python(evidence: Evidence) -> str | None:
 
 
 def module(evidence: Evidence) -> str | None:
-    return f"loads {evidence.shown()}" if evidence.text == evidence.marker else python(evidence)
+    if evidence.callee.startswith("sympy"):
+        return python(evidence)
+    return f"loads {evidence.shown()}" if evidence.text == evidence.marker else None
 
 
 def template(evidence: Evidence) -> str | None:

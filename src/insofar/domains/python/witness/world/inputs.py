@@ -6,6 +6,7 @@ import ast
 import base64
 import json
 import re
+import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
@@ -110,6 +111,12 @@ def _escape_symbols(spell: Callable[[int], str]) -> Callable[[str], str]:
     return lambda text: re.sub(r"[!-/:-@\[-`{-~]", lambda found: spell(ord(found[0])), text)
 
 
+def _compress(window: int) -> Callable[[str], str]:
+    return lambda text: str(text_of(zlib.compress(to_bytes(text), wbits=window)))
+
+
+# zlib's `wbits` for each format.
+WINDOWS = {"zlib": 15, "gzip": 31}
 CODECS: dict[str, Callable[[Value], str]] = {
     "json": json.dumps,
     "hex": lambda text: to_bytes(text).hex(),
@@ -118,6 +125,7 @@ CODECS: dict[str, Callable[[Value], str]] = {
     "url": _escape_symbols(lambda code: f"%{code:02x}"),
     "html": _escape_symbols(lambda code: f"&#{code};"),
     "fullwidth": _escape_symbols(lambda code: chr(code + 0xFEE0)),
+    **{name: _compress(window) for name, window in WINDOWS.items()},
 }
 
 

@@ -38,15 +38,15 @@ _OUTSIDE_ROLES = frozenset({"path", "new_folder", "fetch", "sql", "shell", "argv
 _OUTSIDE_MODULES = frozenset(
     """socket ssl requests httpx aiohttp urllib3 http ftplib imaplib poplib smtplib telnetlib
     paramiko redis sqlite3 psycopg psycopg2 pymysql MySQLdb mysql pyodbc asyncpg aiosqlite pymongo
-    ldap ldap3 sqlalchemy""".split()  # noqa: SIM905
+    ldap ldap3 sqlalchemy flask_sqlalchemy flask_mysqldb websocket""".split()  # noqa: SIM905
 )
 # And only under a name that says it reads. Others give back, say, a status or their own argument.
 _READING = re.compile(
     r"(?!configparser.*\.read$|requests\.Session).*\.(read\w*(?<!link)|recv\w*|fetch\w*|iter_\w+"
     r"|__iter__|__getitem__|h?get(all)?|get(status)?output|getheaders?|getAttribute|items|keys|load"
-    r"|communicate|(find|iter)?text|content|json|data|headers|cookies|reason|attrib|nodeValue"
-    r"|namelist|nlst|listdir|[lr]pop|lrange|smembers|search_s|first|one|all|scalar)"
-    r"|zipfile\.ZipInfo\.filename"
+    r"|get_filename|communicate|(find|iter)?text|content|json|data|headers|cookies|reason|attrib|nodeValue"
+    r"|namelist|nlst|listdir|[lr]pop|lrange|smembers|search_s|find_one|first|one|all|scalar)"
+    r"|zipfile\.ZipInfo\.filename|pymongo\.Store\.find"
 )
 # These take any text without complaint, so none of them can serve as a validator.
 _QUIET_MODULES = frozenset(
@@ -64,10 +64,11 @@ _QUIET_MODULES = frozenset(
     }
 )
 # These read whatever file they are given.
-_READER_MODULES = frozenset({"csv", "tomllib", "configparser"})
+_READER_MODULES = frozenset({"csv", "tomllib", "configparser", "email"})
 _CIPHER_MODULES = frozenset({"Crypto", "Cryptodome", "cryptography"})
 _CIPHER_SET_UP = re.compile(r"[A-Z]\w*|new|pad|encrypt")
 _DRAINED = frozenset({"read", "readline", "recv", "fetchone", "fetchmany"})
+_REDIS_VALUE = re.compile(r"redis\.Redis\.(h?get|[lr]pop)")
 _AGGREGATE = re.compile(r"(?i)\b(count|sum|avg|exists)\s*\(")
 _MAX_TURNS = 12
 
@@ -326,6 +327,9 @@ class Library:
                 if is_last and self.is_drained(call):
                     return None
                 return world.read(key, LIST, "data", optional=is_last)
+            case "data" if _REDIS_VALUE.fullmatch(call.entry.name):
+                decodes = any(value is True for value in call.bound["self"].made_from)
+                return world.read(key, TEXT, "str" if decodes else "bytes", optional=True)
             case "data":
                 return world.read(key, TEXT, "data")
             case "dict":

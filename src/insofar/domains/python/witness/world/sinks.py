@@ -12,7 +12,7 @@ from insofar.domains.python.semantics.signatures import Dotted, Entry, Role
 from insofar.domains.python.witness.evaluator.values import GiveUp, Keywords, Simulated, Value
 from insofar.domains.python.witness.judges import JUDGES, Evidence, slowness
 from insofar.domains.python.witness.judges.settings import is_weak_hash
-from insofar.domains.python.witness.world.inputs import text_of
+from insofar.domains.python.witness.world.inputs import TEXT, text_of
 from insofar.domains.python.witness.world.library import NOT_GIVEN, Name, Thing
 from insofar.domains.python.witness.world.storage import Stream
 
@@ -79,9 +79,15 @@ class Sinks:
     def apply(self, entry: Entry, bound: Keywords, receiver: Value = None) -> str | None:
         """Judges a call by its row. Returns the rule that a setting puts at risk, if any."""
         weakness, setting = entry.breaks, f"calls {entry.name}"
+        unmodelled = [
+            name
+            for name, role, value in _roles(entry, bound)
+            if role.name == "never" and not (value is None or value is False)
+        ]
         for name, role, value in _roles(entry, bound):
-            if role.name == "never" and not (value is None or value is False):
-                raise GiveUp(f"{name} is not modelled")
+            # A bad setting is bad whatever comes with it.
+            if unmodelled and role.rule not in SETTING_RULES:
+                continue
             if role.name in ("on", "off", "given", "oneof") and role.rule:
                 if role.rule in SETTING_RULES:
                     self.record(self.world.machine.site, role.rule, value, None)
@@ -98,9 +104,11 @@ class Sinks:
         risks = [(at, rule) for thing, at, rule in self.weak if any(thing is v for v in held)]
         if weakness in SETTING_RULES:
             self.record(site, weakness, setting, setting)
-        elif weakness == "archive-extraction" and "zip" not in repr(_plain(held)):
+        if unmodelled:
+            raise GiveUp(f"{unmodelled[0]} is not modelled")
+        if weakness == "archive-extraction" and "zip" not in repr(_plain(held)):
             self.record(site, weakness, setting, "unpacks a tar file's member `../x` outside")
-        elif weakness:
+        elif weakness and weakness not in SETTING_RULES:
             risks.append((site, weakness))
             if isinstance(receiver, Thing):
                 self.weak.append((receiver, site, weakness))
@@ -137,6 +145,9 @@ class Sinks:
         return value.getvalue() if type(value).__module__ == "_io" else value
 
     def contents(self, entry: Entry, bound: Keywords, receiver: Value) -> Iterator[Value]:
+        if entry.name.startswith("shelve."):
+            yield self.world.read(("result", self.world.here("the stored entry")), TEXT, "bytes")
+            return
         paths = [value for _, role, value in _roles(entry, bound) if role.name == "path"]
         made_from = receiver.made_from if isinstance(receiver, Thing) else ()
         for value in (*bound.values(), *made_from):

@@ -29,7 +29,15 @@ from insofar.domains.python.witness.evaluator.values import (
 )
 from insofar.domains.python.witness.files import File, Project
 from insofar.domains.python.witness.judges.paths import CWD
-from insofar.domains.python.witness.world import frameworks, language, scripts, storage
+from insofar.domains.python.witness.world import (
+    clients,
+    commands,
+    formats,
+    frameworks,
+    language,
+    scripts,
+    storage,
+)
 from insofar.domains.python.witness.world.inputs import (
     STATE_CHANNELS,
     TEXT,
@@ -45,7 +53,7 @@ from insofar.domains.python.witness.world.registry import ATTRIBUTES, FUNCTIONS
 from insofar.domains.python.witness.world.sinks import Sinks, Targets
 
 # Importing these fills the registry.
-MODELS = (frameworks, language, scripts, storage)
+MODELS = (clients, commands, formats, frameworks, language, scripts, storage)
 
 
 @dataclass(frozen=True)
@@ -129,6 +137,16 @@ class World:
         if found := self.project.find(name, level, self.importers[importer]):
             return self.module(found)
         return self.unknown if level else self.resolve(name)
+
+    def public_names(self, module: Value) -> list[str]:
+        """What a star import of a library binds, as far as the tables and the models know it."""
+        if not isinstance(module, Name):
+            raise GiveUp("a star import from a library that is not modelled")
+        top, prefix = module.name.partition(".")[0], f"{module.name}."
+        rows = [name for kind in ("", "class", "alias") for name in tables.names(top, kind)]
+        known = (*rows, *FUNCTIONS, *ATTRIBUTES)
+        found = {name[len(prefix) :].partition(".")[0] for name in known if name.startswith(prefix)}
+        return sorted(name for name in found if not name.startswith("_"))
 
     def builtin(self, name: str) -> Value:
         if not hasattr(builtins, name):

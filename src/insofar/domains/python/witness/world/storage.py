@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
+from insofar.domains.python.semantics import tables
 from insofar.domains.python.witness.evaluator.values import Event, GiveUp, Model, Pure, Value
 from insofar.domains.python.witness.judges.paths import CWD, LINK, absolute
 from insofar.domains.python.witness.world.inputs import TEXT, Choice, text_of
@@ -159,6 +160,13 @@ def _load_yaml(world: World, stream: Value) -> Value:
         return world.machine.call(Pure(world.machine, "json.loads", json.loads), [text])
     except ValueError:
         raise GiveUp("YAML that is not JSON") from None
+
+
+@function("yaml.load")
+def _load_yaml_with(world: World, stream: Value, Loader: Value = None) -> Value:
+    if isinstance(Loader, Name) and Loader.name.endswith("SafeLoader"):
+        return _load_yaml(world, stream)
+    return world.library.call(tables.lookup("yaml.load"), None, [stream, Loader], {})
 
 
 @function("json.dump")
