@@ -69,6 +69,8 @@ class Witness:
     summary: str
     details: Mapping[str, object] = field(default_factory=dict)
     origin: Span | None = None
+    # The rule that it breaks, which an `unsupported` obligation does not tell.
+    rule: str = ""
 
 
 class Domain(Protocol):

@@ -31,6 +31,7 @@ _BATCH_WEIGHT = 200_000
 _CHARACTERS_PER_STATEMENT = 200
 # Starting a worker costs about as much as translating this many small files.
 _FILES_PER_WORKER = 4
+_MAX_UNMODELLED_SEARCHED = 8
 # A witness is worth a short look even after a proof has used up the time.
 _LEAST_WITNESS_SHARE = 0.1
 
@@ -87,10 +88,17 @@ class _File:
     proof: Proof | None = None
     failure: Failure | None = None
 
+    @property
+    def has_checks(self) -> bool:
+        return any(each.supported for each in self.translation.program.obligations)
+
     def unproved(self) -> tuple[Obligation, ...]:
         results = self.proof.results if self.proof else {}
         obligations = self.translation.program.obligations
-        return tuple(obligations[i] for i, each in results.items() if each.status != "proved")
+        failed = [obligations[i] for i, each in results.items() if each.status != "proved"]
+        # What is not modelled for a proof may still be shown to be unsafe.
+        unmodelled = [each for each in obligations if not each.supported]
+        return (*failed, *unmodelled[:_MAX_UNMODELLED_SEARCHED])
 
 
 @dataclass
@@ -119,7 +127,7 @@ class _Run:
                     yield target, answer.result(str(target.path), target.domain)
                     continue
                 file = _File(target, answer.translation, answer.seconds_left)
-                if answer.statements:
+                if answer.translation.program.obligations:
                     batch.append(file)
                     characters = sum(len(source.text) for source in file.translation.sources)
                     self.batch_weight += len(answer.statements)
@@ -127,7 +135,8 @@ class _Run:
                 else:
                     yield target, self._conclude(file, {})
             if batch:
-                self._prove(batch)
+                if checked := [file for file in batch if file.has_checks]:
+                    self._prove(checked)
                 yield from self._refute(batch)
 
     def _translations(self, waiting: deque[Target]) -> Iterator[tuple[Target, Translate]]:

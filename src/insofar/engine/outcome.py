@@ -25,7 +25,7 @@ def file_result(
     obligations = [
         _supported(obligation, domain, proofs[index], witnesses.get(obligation))
         if obligation.supported
-        else _unsupported(obligation)
+        else _unsupported(obligation, domain, witnesses.get(obligation))
         for index, obligation in enumerate(translation.program.obligations)
     ]
     obligations.sort(key=lambda each: (each.span.path != translation.sources[0].path, each.span))
@@ -57,7 +57,20 @@ def _supported(
     )
 
 
-def _unsupported(obligation: Obligation) -> ObligationResult:
+def _unsupported(
+    obligation: Obligation, domain: Domain, witness: Witness | None
+) -> ObligationResult:
+    if witness and witness.rule in domain.rules:
+        rule = domain.rules[witness.rule]
+        return ObligationResult(
+            rule=rule.name,
+            cwe=rule.cwe,
+            span=obligation.span,
+            status="refuted",
+            message=witness.message,
+            help=rule.help,
+            witness=witness,
+        )
     return ObligationResult(
         rule=UNSUPPORTED.name,
         cwe=None,

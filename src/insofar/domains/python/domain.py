@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -14,6 +15,7 @@ from .rules import RULES
 _SEMANTICS = Path(__file__).with_name("semantics")
 # The front end and the search recurse on syntax and on chains of definitions.
 _RECURSION_LIMIT = 200_000
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
 class PythonDomain:
@@ -30,6 +32,9 @@ class PythonDomain:
 
         limit = sys.getrecursionlimit()
         sys.setrecursionlimit(_RECURSION_LIMIT)
+        # Nearly all that they make lives to the end, so collecting would only double the time.
+        thresholds = gc.get_threshold()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, *thresholds[1:])
         try:
             translated = translate(path, together, deadline)
             program, assumed = add_hints(translated.program, translated.vocabulary, deadline)
@@ -37,6 +42,7 @@ class PythonDomain:
             raise InputError("its code or its data flow is nested too deeply to check") from error
         finally:
             sys.setrecursionlimit(limit)
+            gc.set_threshold(*thresholds)
         return Translation(program, (*assumed, *translated.assumptions), translated.sources)
 
     def find_witnesses(

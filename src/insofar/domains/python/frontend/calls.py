@@ -176,6 +176,9 @@ def _arguments(m: Machine, node: ast.Call, eager: bool) -> Arguments:
     for expression in node.args:
         if isinstance(expression, ast.Starred):
             sequence = expressions.evaluate(m, expression.value)
+            if any(not isinstance(each.value, ast.Constant | ast.Name) for each in node.keywords):
+                # It may be unpacked only after the keywords are evaluated.
+                sequences.read_later(m, sequence)
             parts = None if sequence.is_any(SET) else sequences.parts_of(m, sequence)
             if parts is None or spilled:
                 spilled.append(sequences.contents(m, sequence))

@@ -53,7 +53,11 @@ def is_descriptor(atom: Atom) -> bool:
 def instantiate(m: Machine, cls: Class, arguments: Arguments) -> Value:
     if made := records.construct(m, cls, arguments):
         return made
-    instance = heap.reference(m, heap.allocate(m, INSTANCE, cls))
+    # Every handler may meet every exception, so those of one class are not told apart.
+    bases = hierarchy.library_bases(m, cls)
+    is_exception = any(tables.subclass_of(base, "builtins.BaseException") for base in bases)
+    with m.as_one(cls if is_exception else None):
+        instance = heap.reference(m, heap.allocate(m, INSTANCE, cls))
     leaving, m.leaving = m.leaving, None
     call_inherited(m, instance, "__init__", arguments, after=None)
     m.leaving = leaving
@@ -141,7 +145,7 @@ def get_attribute(
         if steady and heap.is_shared(m, obj):
             return heap.pinned(m, value, ("field", name), instance.term)
         return value
-    for base in hierarchy.library_bases(m, obj.cls):
+    for base in filter(hierarchy.is_modelled_base, hierarchy.library_bases(m, obj.cls)):
         if library.member(base, name) or tables.subclass_of(base, "builtins.BaseException"):
             return attributes.get(m, instance.narrowed([Kind(base)]), name)
     if not optional:
@@ -258,7 +262,7 @@ def _call_library_base(
     m: Machine, receiver: Value, cls: Class, name: str, arguments: Arguments
 ) -> Value:
     bases = hierarchy.library_bases(m, cls)
-    for base in bases:
+    for base in filter(hierarchy.is_modelled_base, bases):
         entry = library.entry_named(base) if name == "__init__" else library.member(base, name)
         if entry and entry.parameters:
             result = library.invoke(m, entry, receiver.narrowed([Kind(base)]), arguments)

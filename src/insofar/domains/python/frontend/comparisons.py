@@ -68,8 +68,15 @@ def compare(m: Machine, op: ast.cmpop, left: Value, right: Value) -> Value:
                 return m.constant(bool(function(left.constant.value, right.constant.value)))
             except TypeError:
                 return m.fresh(BOOL)
-        classes.run_hooks(m, left, hook, right)
-        classes.run_hooks(m, right, reflected, left)
+        hooked = [
+            classes.run_hooks(m, left, hook, right),
+            classes.run_hooks(m, right, reflected, left),
+        ]
+        if isinstance(op, ast.NotEq):
+            classes.run_hooks(m, left, "__eq__", right)
+            classes.run_hooks(m, right, "__eq__", left)
+        if any(hooked):
+            return m.either(m.fresh(BOOL), *filter(None, hooked))
         if isinstance(op, ast.Eq | ast.NotEq):
             outcome = equality(m, left, right)
         else:

@@ -52,6 +52,7 @@ _EXPLICIT_HOOKS = frozenset(
 )
 # What such a parameter holds comes over the network, whoever passes it on.
 _REQUEST_NAMES = frozenset({"request", "req", "event", "environ"})
+_PLAIN_CLASSES = ("builtins.", "typing.", "collections.", "os.PathLike")
 _VALIDATED = {kind.type_name: kind for kind in (INT, FLOAT, BOOL, STR)}
 
 
@@ -191,10 +192,9 @@ def _resolved(m: Machine, node: ast.expr) -> Atom | None:
 def _declared(m: Machine, function: Function, parameter: ast.arg) -> Value | None:
     declared = annotation(m, function.frame, parameter.annotation)
     known = tables.lookup_class(declared.name) if isinstance(declared, Named) else None
-    if known and known.kind == "object" and not known.name.startswith(("builtins.", "typing.")):
-        if known.name != "os.PathLike" and not known.name.startswith("collections."):
-            m.list_assumption(f"`{parameter.arg}` of `{function.name}` is a {known.name}")
-            return m.fresh(Kind(known.name))
+    if known and known.kind == "object" and not known.name.startswith(_PLAIN_CLASSES):
+        m.list_assumption(f"`{parameter.arg}` of `{function.name}` is a {known.name}")
+        return m.fresh(Kind(known.name))
     if parameter.arg == "request" and m.knowledge.holds("uses django", function.frame.module):
         return m.fresh(Kind("django.http.HttpRequest"))
     return m.fresh(DATA) if parameter.arg in _REQUEST_NAMES else None

@@ -28,6 +28,8 @@ from .values import DATA, LIST, SET, TUPLE, Kind, Value
 
 _DISPLAYS: dict[type[ast.expr], str] = {ast.List: LIST, ast.Tuple: TUPLE, ast.Set: SET}
 _MAX_CONSTANT_BITS = 4096
+_MAX_ROWS = 12
+_LITERAL = ast.Constant | ast.List | ast.Tuple | ast.Dict | ast.Set | ast.Name | ast.Load
 
 
 def evaluate(m: Machine, node: ast.expr) -> Value:
@@ -145,6 +147,14 @@ def _chain(m: Machine, left: Value, ops: list[ast.cmpop], others: list[ast.expr]
     return rest or m.nothing
 
 
+def _element(m: Machine, node: ast.expr, siblings: list[ast.expr]) -> Value:
+    """The rows of a long table of constants are not worth telling apart."""
+    if len(siblings) <= _MAX_ROWS or not all(isinstance(n, _LITERAL) for n in ast.walk(node)):
+        return evaluate(m, node)
+    with m.as_one(siblings[0]):
+        return evaluate(m, node)
+
+
 def _display(m: Machine, type_name: str, items: list[ast.expr]) -> Value:
     pieces: list[Value] = []
     run: list[Value] = []
@@ -153,7 +163,7 @@ def _display(m: Machine, type_name: str, items: list[ast.expr]) -> Value:
             pieces += [sequences.listing(m, run), sequences.contents(m, evaluate(m, item.value))]
             run = []
         else:
-            run.append(evaluate(m, item))
+            run.append(_element(m, item, items))
     if not all(value.shape for value in run):
         return m.nothing
     contents = sequences.joined(m, *pieces, sequences.listing(m, run))
@@ -169,5 +179,5 @@ def _dictionary(m: Machine, keys: list[ast.expr | None], values: list[ast.expr])
         if key is None:
             mappings.update(m, obj, evaluate(m, value), initial=True)
         else:
-            mappings.fill(m, obj, evaluate(m, key), evaluate(m, value))
+            mappings.fill(m, obj, evaluate(m, key), _element(m, value, values))
     return made

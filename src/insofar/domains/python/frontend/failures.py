@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from ..semantics import tables
 from . import (
@@ -47,7 +48,7 @@ def run_raise(m: Machine, node: ast.Raise) -> None:
     for expression in filter(None, (node.exc, node.cause)):
         value = expressions.evaluate(m, expression)
         own = value.narrowed(atom for atom in value.shape if isinstance(atom, Class))
-        made = m.flow.maybe(lambda own=own: calls.call(m, own, Arguments()))  # type: ignore[misc]
+        made = m.flow.maybe(partial(calls.call, m, own, Arguments()))
         for raised in (value, made or m.nothing):
             heap.store(m, _RAISED, raised.narrowed(a for a in raised.shape if isinstance(a, Obj)))
     m.flow.stop()
@@ -64,13 +65,13 @@ def run_try(m: Machine, node: ast.Try | ast.TryStar) -> None:
         m.flow.attempt(body, lambda _: statements.run_all(m, node.orelse), handlers)
 
     def handlers() -> None:
-        arms = [lambda each=each: _handle(m, each) for each in node.handlers]
+        arms = [partial(_handle, m, each) for each in node.handlers]
         if isinstance(node, ast.Try):
             m.flow.choose(arms)
             return
-        # Each `except*` clause may run, one after another.
+        # Each `except*` clause may run, even after another has raised.
         for arm in arms:
-            m.flow.maybe(arm)
+            m.flow.attempt(partial(m.flow.maybe, arm), lambda _: None, lambda: None)
 
     def finalize(failed: bool) -> None:
         statements.run_all(m, node.finalbody)

@@ -65,11 +65,16 @@ class _Watch:
 
 class Flow:
     def __init__(
-        self, knowledge: Knowledge, unbound: ir.Term, known: Callable[[ir.Var, Shape], Value]
+        self,
+        knowledge: Knowledge,
+        unbound: ir.Term,
+        known: Callable[[ir.Var, Shape], Value],
+        count_step: Callable[[], None],
     ) -> None:
         self._knowledge = knowledge
         self._unbound = unbound
         self._known = known
+        self._count_step = count_step
         self._numbers = itertools.count(1)
         self._root: Draft = []
         self._draft = self._root
@@ -80,6 +85,7 @@ class Flow:
         self.loop_depth = 0
 
     def tick(self) -> int:
+        self._count_step()
         return next(self._numbers)
 
     def variable(self) -> ir.Var:

@@ -48,7 +48,10 @@ def scope_of(m: Machine, node: ast.AST) -> Scope:
 
 
 def define(m: Machine, node: FunctionNode) -> Value:
-    function = m.knowledge.intern(m.site("function"), lambda: Function(node, m.frame))
+    site = m.site("function", node, m.frame)
+    function = m.knowledge.intern(site, lambda: Function(node, m.frame))
+    if site.visit is None:
+        heap.share(m, (function,))
     function.born = m.flow.tick()
     if m.flow.alive:
         m.output.defined[function] = None
@@ -133,6 +136,8 @@ def _may_inline(m: Machine, function: Function) -> bool:
         return False
     if m.leaving:
         return True
+    if m.analysis.coarse or m.common_site:
+        return False
     if isinstance(function.node, ast.AsyncFunctionDef) and m.awaited is not m.node:
         return False
     if _depth(m) <= m.own_depth:

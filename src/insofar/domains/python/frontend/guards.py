@@ -52,7 +52,12 @@ def truth(m: Machine, value: Value) -> ir.Term:
         return ir.Bool(bool(value.parts))
     if value.is_all(*_STEADY) and outside.is_unchanged(m, value):
         if value.is_any(STR.type_name, *OUTSIDE):
-            attach(m, value, Outcome(if_true=ir.negate(m.has(value.term, _NOTHING))))
+            empty = m.has(value.term, _NOTHING)
+            attach(
+                m,
+                value,
+                Outcome(ir.negate(empty), empty if value.is_all(STR.type_name) else ir.TRUE),
+            )
         return truthy(value.term)
     return truthy(flag(m, Outcome(if_true=is_not_none(value.term))).term)
 

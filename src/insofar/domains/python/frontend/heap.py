@@ -11,18 +11,23 @@ from collections.abc import Hashable
 
 from insofar.core import ir
 
-from .machine import Machine
-from .values import Atom, Class, Function, Obj, Shape, Stale, Value, union
+from .machine import Machine, Site
+from .values import DICT, Atom, Class, Function, Obj, Shape, Stale, Value, union
 
 ITEMS, KEYS, VALUES = "items", "keys", "values"
 
 
 def allocate(m: Machine, type_name: str, cls: Class | None = None) -> Obj:
-    depth = m.flow.loop_depth
-    obj = m.knowledge.intern(
-        m.site(type_name, cls), lambda: Obj(type_name, m.frame.module, cls, depth)
-    )
+    site, depth = m.site(type_name, cls), m.flow.loop_depth
+    if m.analysis.coarse and not m.common_site:
+        site = Site(cls if cls else (m.node, type_name), None)
+    obj = m.knowledge.intern(site, lambda: Obj(type_name, m.frame.module, cls, depth))
     obj.born = m.flow.tick()
+    if site.visit is None:
+        share(m, (obj,))
+        if type_name == DICT:
+            # Each of the dictionaries may have other keys.
+            m.knowledge.note("mutated", obj)
     return obj
 
 

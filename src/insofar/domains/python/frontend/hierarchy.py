@@ -14,6 +14,7 @@ from .values import Class, Frame, Named, Value
 _PASSIVE = frozenset(
     {"builtins.object", "abc.ABC", "typing.Generic", "typing.Protocol", "threading.Thread"}
 )
+_ENUM_MIXINS = frozenset({"builtins.str", "builtins.int"})
 # With these, a class decides for itself what attribute access or instantiation does.
 _REFLECTIVE = frozenset(
     f"__{name}__"
@@ -30,10 +31,12 @@ def define(m: Machine, node: ast.ClassDef) -> Value:
     for position, base in enumerate(node.bases):
         value = expressions.evaluate(m, base)
         m.knowledge.widen((cls, "base", position), value.shape)
-        if value.shape and not _is_modelled_base(value):
+        only = value.only
+        known = is_modelled_base(only.name) if isinstance(only, Named) else isinstance(only, Class)
+        if value.shape and not known:
             with m.at(base):
                 m.refuse("a class with this base is not modelled")
-    if not records.is_enum(m, cls) and {"builtins.str", "builtins.int"} & {*library_bases(m, cls)}:
+    if not records.is_enum(m, cls) and _ENUM_MIXINS & {*library_bases(m, cls)}:
         m.refuse("a subclass of `str` or `int` that is not an enum is not modelled")
     for keyword in node.keywords:
         value = expressions.evaluate(m, keyword.value)
@@ -58,6 +61,16 @@ def define(m: Machine, node: ast.ClassDef) -> Value:
 
 def lineage(m: Machine, cls: Class) -> list[Class | Named]:
     """The method resolution order, as Python itself works it out for stand-ins."""
+    direct = list(bases(m, cls))
+    if not any(isinstance(base, Class) for base in direct):
+        return [cls, *dict.fromkeys(direct)]
+    # The lines rule out a class that extends itself, as one made in a loop may.
+    if (
+        len(direct) == 1
+        and isinstance(direct[0], Class)
+        and direct[0].node.lineno < cls.node.lineno
+    ):
+        return [cls, *lineage(m, direct[0])]
     stand_ins: dict[Class | Named, type] = {}
 
     def stand_in(atom: Class | Named) -> type:
@@ -95,12 +108,7 @@ def is_called_back(m: Machine, cls: Class, method: str) -> bool:
     return runs or (not method.startswith("__") and any(c and c.subclassable for c in found))
 
 
-def _is_modelled_base(value: Value) -> bool:
-    base = value.only
-    if not isinstance(base, Named):
-        return isinstance(base, Class)
-    if base.name in ("builtins.str", "builtins.int"):
-        return True
-    known = tables.lookup_class(base.name)
+def is_modelled_base(name: str) -> bool:
+    known = tables.lookup_class(name)
     extensible = known is not None and (known.subclassable or known.kind == "exception")
-    return extensible or base.name in _PASSIVE | records.BASES
+    return extensible or name in _PASSIVE | records.BASES | _ENUM_MIXINS

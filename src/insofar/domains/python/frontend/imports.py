@@ -7,10 +7,17 @@ from collections.abc import Callable
 
 from insofar.core.domain import InputError
 
+from ..semantics import tables
 from . import attributes, entries, library, names
 from .machine import Machine, Task
 from .project import Module, UncheckedModuleError
 from .values import Named, Value
+
+# Of the built-in names, these export none that their tables lack. A test checks that.
+STAR_IMPORTABLE = frozenset(
+    {"collections", "datetime", "flask", "hashlib", "json", "math", "pathlib", "random", "re"}
+    | {"shutil", "socket", "string", "subprocess", "time", "typing", "Crypto.Cipher"}
+)
 
 
 def run_import(m: Machine, node: ast.Import) -> None:
@@ -35,9 +42,29 @@ def run_import_from(m: Machine, node: ast.ImportFrom) -> None:
         if alias.name != "*":
             names.store(m, alias.asname or alias.name, attributes.get(m, module, alias.name))
             continue
+        _import_all(m, module)
+
+
+def _import_all(m: Machine, module: Value) -> None:
+    source = module.only.name if isinstance(module.only, Named) else ""
+    bound = (m.flow.get((m.frame, name)) for name in m.frame.scope.locals)
+    # Only a plain `import x` is sure not to be rebound by a name that the table lacks.
+    only_modules = all(
+        isinstance(atom, Named) and ("." not in atom.name or atom.name.startswith("builtins."))
+        for value in filter(None, bound)
+        for atom in value.shape
+    )
+    if source not in STAR_IMPORTABLE or not only_modules:
         m.refuse("`import *` may rebind any name: import the names that are used")
-        if isinstance(module.only, Named):
-            m.knowledge.add(("star imports", m.frame), module.only.name)
+    used = (node.id for node in ast.walk(m.frame.scope.node) if isinstance(node, ast.Name))
+    for name in dict.fromkeys(used if source else ()):
+        dotted = tables.canonical(f"{source}.{name}")
+        if (
+            library.entry_named(dotted)
+            or tables.lookup_class(dotted)
+            or tables.is_namespace(dotted)
+        ):
+            names.write(m, m.frame, False, name, library.named(m, dotted))
 
 
 def get(m: Machine, module: Module, name: str) -> Value:

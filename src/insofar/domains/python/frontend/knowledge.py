@@ -7,7 +7,7 @@ consulted has grown. The translations that are left at the end agree with everyt
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Sequence
 from typing import TypeVar, cast
 
 from .values import Atom, Shape, union
@@ -37,9 +37,9 @@ class Knowledge:
         self._readers[key][self._reader] = None
         return self._shapes.get(key, ())
 
-    def widen(self, key: Hashable, shape: Iterable[Atom]) -> None:
+    def widen(self, key: Hashable, shape: Sequence[Atom]) -> None:
         old = self._shapes.get(key, ())
-        if any(atom not in old for atom in shape):
+        if not set(old).issuperset(shape):
             self._shapes[key] = union(old, shape)
             if set(self._shapes[key]) != set(old):
                 self._changed(key)

@@ -158,6 +158,9 @@ def invoke(
     bound = binding.Binding(dict(zip(["other"], arguments.positional, strict=False)))
     if entry.parameters:
         found = binding.bind(m, entry.parameters, arguments)
+        if isinstance(found, str) and entry.name.startswith("operator."):
+            # These rows are whole, so the call raises: a table of operators mixes their arities.
+            return m.nothing
         if isinstance(found, str):
             return calls.unmodelled(m, f"`{display(entry.name)}` with {found}", arguments)
         bound = found

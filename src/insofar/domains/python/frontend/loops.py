@@ -20,10 +20,12 @@ def for_each(m: Machine, iterable: Value, body: ast.AST, each: Callable[[Value],
     parts = _few_parts(m, iterable, body)
     if parts is not None:
         outer, m.unrolling = m.unrolling, m.unrolling * max(len(parts), 1)
-        for part in parts:
+        trips = m.trips
+        for index, part in enumerate(parts):
+            m.trips = (*trips, index)
             if m.flow.alive:
                 each(part)
-        m.unrolling = outer
+        m.unrolling, m.trips = outer, trips
         return
     before = sequences.contents(m, iterable)
     site = m.site("loop")
@@ -57,14 +59,14 @@ def for_each(m: Machine, iterable: Value, body: ast.AST, each: Callable[[Value],
 def _cover(m: Machine, iterable: Value, contents: Value, seen: Value) -> None:
     """Whatever held of each element that got through the loop holds of all of them."""
     m.relate("Subset", contents.term, seen.term)
-    if iterable.is_all(STR.type_name, ARGUMENT.type_name, "builtins.NoneType"):
-        if outside.is_unchanged(m, iterable):
-            m.relate("Spelled", iterable.term, seen.term)
+    is_text = iterable.is_all(STR.type_name, ARGUMENT.type_name, "builtins.NoneType")
+    if is_text and outside.is_unchanged(m, iterable):
+        m.relate("Spelled", iterable.term, seen.term)
 
 
 def _few_parts(m: Machine, iterable: Value, body: ast.AST) -> tuple[Value, ...] | None:
     parts = sequences.parts_of(m, iterable)
-    if parts is None:
+    if parts is None or m.analysis.coarse:
         return None
     constant = all(isinstance(atom, Const) for part in parts for atom in part.shape)
     size = m.knowledge.intern(("size", body), lambda: sum(1 for _ in ast.walk(body)))

@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from insofar.core import ir
 
@@ -28,6 +28,18 @@ from .project import Project
 from .values import UNKNOWN, Atom, Const, Frame, Named, Shape, Value, const
 
 _MAX_ENUMERATED = 16
+# Counted and not timed, so that a file is translated in the same way on every machine.
+_BASE_STEPS = 30_000
+_STEPS_PER_NODE = 25
+# One place is told apart from itself this many times, as when it runs for each of some cases.
+_MAX_VISITS = 3
+
+
+class Site(NamedTuple):
+    """With no `visit`, it stands for any number of moments."""
+
+    place: Hashable
+    visit: int | None
 
 
 @dataclass(frozen=True)
@@ -54,10 +66,18 @@ class Output:
     called: set[ast.AST] = field(default_factory=set)
 
 
+class TooComplexError(Exception):
+    """The analysis used up its steps."""
+
+
 class Analysis:
-    def __init__(self, project: Project, deadline: float) -> None:
+    """A `coarse` one translates no call in line, and makes one object of all made at a place."""
+
+    def __init__(self, project: Project, deadline: float, *, coarse: bool) -> None:
         self.project = project
-        self.deadline = deadline
+        self.coarse = coarse
+        self._deadline = deadline
+        self._steps = 0
         self.knowledge = Knowledge()
         self.vocabulary = Vocabulary()
         self.obligations: dict[ir.Obligation, int] = {}
@@ -68,6 +88,15 @@ class Analysis:
         if task not in self._tasks:
             self._tasks.add(task)
             self.knowledge.schedule(task)
+
+    def step(self) -> None:
+        self._steps += 1
+        if self._steps % 256:
+            return
+        if time.monotonic() > self._deadline:
+            raise TimeoutError
+        if self._steps > _BASE_STEPS + _STEPS_PER_NODE * self.project.size:
+            raise TooComplexError
 
     def cell_name(self, key: Hashable) -> str:
         return self._cells.setdefault(key, f"cell{len(self._cells)}")
@@ -95,7 +124,7 @@ class Machine:
         self.node: ast.AST = task.frame.scope.node
         self.jumps = Jumps()
         self.nothing = Value(self.vocabulary.literal(UNBOUND), ())
-        self.flow = Flow(self.knowledge, self.nothing.term, self.known)
+        self.flow = Flow(self.knowledge, self.nothing.term, self.known, analysis.step)
         # The frames whose variables this procedure follows exactly.
         self.active: list[Frame] = []
         self.steps = 0
@@ -112,16 +141,16 @@ class Machine:
         self.detached = False
         # Whether calls are being made for a library that runs them at some other time.
         self.deferring = False
-        # Set while the objects being made are the same wherever the program asks for them.
-        self.global_site: Hashable = None
+        self.common_site: Hashable = None
+        # Which trip of each enclosing unrolled loop this is.
+        self.trips: tuple[int, ...] = ()
         self._visits: Counter[Hashable] = Counter()
         self._stable: dict[Hashable, ir.Var] = {}
 
     @contextmanager
     def at(self, node: ast.AST) -> Iterator[None]:
         self.steps += 1
-        if not self.steps % 512 and time.monotonic() > self.analysis.deadline:
-            raise TimeoutError
+        self.analysis.step()
         outer, self.node = self.node, node
         yield
         self.node = outer
@@ -136,13 +165,20 @@ class Machine:
         self.active.pop()
         self.frame, self.jumps = outer
 
-    def site(self, *purpose: Hashable) -> Hashable:
+    def site(self, *purpose: Hashable) -> Site:
         """Names this moment, in the same way in each translation of the procedure."""
-        place = (self.task, self.frame, self.node, *purpose)
-        if self.global_site:
-            return (self.global_site, *purpose)
+        if self.common_site:
+            return Site((self.common_site, *purpose), None)
+        place = (self.task, self.frame, self.node, self.trips, *purpose)
         self._visits[place] += 1
-        return (place, self._visits[place])
+        return Site(place, self._visits[place] if self._visits[place] <= _MAX_VISITS else None)
+
+    @contextmanager
+    def as_one(self, site: Hashable) -> Iterator[None]:
+        """Makes one object of all those of a type that are made meanwhile."""
+        outer, self.common_site = self.common_site, self.common_site or site
+        yield
+        self.common_site = outer
 
     def constant(self, value: object) -> Value:
         return self.exactly(const(value))
@@ -214,6 +250,8 @@ class Machine:
         yielded: list[bool] = []
 
         def case(atoms: list[Atom]) -> Value:
+            self.steps += 1
+            self.analysis.step()
             narrowed = value.narrowed(atoms)
             only = narrowed.only
             unique = self.knowledge.noted("by identity", only)
@@ -227,13 +265,12 @@ class Machine:
                 narrowed = exact if isinstance(only, Const) else narrowed
             result = run(narrowed)
             yielded.append(bool(result.shape) or not self.flow.alive)
-            if not result.shape:
+            # If every case raises, that may be the model's mistake, so the last one goes on.
+            if not result.shape and (any(yielded) or len(yielded) < len(groups)):
                 self.flow.stop()
             return result
 
         arms: list[Arm] = [partial(case, atoms) for atoms in groups.values()]
-        # The last arm keeps the path alive if all raise, which may be the model's mistake.
-        arms.append(lambda: self.flow.stop() if any(yielded) else self.nothing)
         return self.flow.choose(arms) or self.nothing
 
     def check(self, rule: str, message: str, condition: ir.Term) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from . import attributes, calls, heap, outside, sequences
 from .heap import KEYS, VALUES
 from .machine import Machine
-from .values import DICT, HELD, OUTSIDE, TUPLE, Arguments, Const, Obj, Value
+from .values import DICT, HELD, INSTANCE, OUTSIDE, TUPLE, Arguments, Const, Obj, Value
 
 
 def new(m: Machine) -> Value:
@@ -56,8 +56,11 @@ def any_item(m: Machine, source: Value) -> tuple[Value, Value]:
             key, value = heap.load(m, (first, KEYS)), heap.load(m, (first, VALUES))
         elif case.is_all(*OUTSIDE):
             key, value = outside.piece(m, case), outside.piece(m, case)
+        elif case.is_all(INSTANCE) and attributes.has(m, case, "keys"):
+            key = sequences.any_item(m, calls.call_method(m, case, "keys", Arguments()))
+            value = calls.call_later(m, attributes.method(m, case, "__getitem__"), Arguments([key]))
         else:
-            has_items = attributes.has(m, case, "items")
+            has_items = attributes.has(m, case, "items") and not case.is_all(INSTANCE)
             pairs = calls.call_method(m, case, "items", Arguments()) if has_items else case
             key, value = unpack(m, sequences.any_item(m, pairs), 2)
         return Value(m.flow.fresh(), HELD, parts=(key, value))

@@ -19,18 +19,15 @@ _MODULE_ATTRIBUTES = frozenset({"__name__", "__file__", "__doc__", "__package__"
 def load(m: Machine, name: str) -> Value:
     frame = m.frame
     if isinstance(frame.scope.node, ast.ClassDef) and name in frame.scope.locals:
-        # A class body that has not bound the name yet finds it further out.
-        assert frame.enclosing is not None
+        # A class body that has not bound the name yet finds it in the module.
+        module = frame.module.frame
         own = heap.current(m, m.flow.get((frame, name)) or m.nothing)
-        outer = read(m, *_owner(m, frame.enclosing, name, start=False), name)
+        outer = read(m, module, module in m.active, name)
         return m.either(own, outer) if own.shape else outer
     owner, exact = _owner(m, frame, name)
     value = read(m, owner, exact, name)
     if value.shape or name in owner.scope.locals:
         return value
-    for module in m.knowledge.members(("star imports", owner)):
-        if tables.is_namespace(f"{module}.{name}") or tables.lookup(f"{module}.{name}"):
-            return library.named(m, f"{module}.{name}")
     m.refuse(f"`{name}` is not defined")
     return m.nothing
 
@@ -125,10 +122,10 @@ def _predefined(m: Machine, module: Frame, name: str) -> Value:
     return library.named(m, canonical) if name == "__debug__" else m.exactly(Named(canonical))
 
 
-def _owner(m: Machine, frame: Frame, name: str, *, start: bool = True) -> tuple[Frame, bool]:
+def _owner(m: Machine, frame: Frame, name: str) -> tuple[Frame, bool]:
     """The frame that holds the name, and whether its variables are followed exactly from here."""
     module = frame.module.frame
-    same_activation = True
+    same_activation = start = True
     while frame.enclosing is not None:
         visible = start or not isinstance(frame.scope.node, ast.ClassDef)
         if visible and name in frame.scope.globals:

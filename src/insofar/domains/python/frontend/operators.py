@@ -35,6 +35,7 @@ from .values import (
     Atom,
     Const,
     Kind,
+    Named,
     Obj,
     Repeated,
     Value,
@@ -50,6 +51,7 @@ _FOLDED: dict[type[ast.operator], Callable[[Any, Any], object]] = {
 _HOOKS = {"Mult": "mul", "Div": "truediv", "MatMult": "matmul"}
 _MAX_FOLDED = 1 << 64
 _TEXT = (STR.type_name, BYTES.type_name)
+_NOT_IMPLEMENTED = Named("builtins.NotImplemented")
 _COMPLEX = Kind("builtins.complex")
 
 
@@ -72,7 +74,9 @@ def in_place(m: Machine, op: ast.operator, target: Value, operand: Value) -> Val
         if case.is_all(*OUTSIDE) and not operand.is_all(*_TEXT, *NUMBERS):
             outside.change(m, case, operand)
         hooked = classes.run_hooks(m, case, f"__i{_hook(op)}__", operand)
-        return hooked or binary(m, op, case, operand)
+        if hooked and _NOT_IMPLEMENTED not in hooked.shape:
+            return hooked
+        return m.either(hooked or m.nothing, binary(m, op, case, operand))
 
     return m.cases(target, lambda atom: atom if isinstance(atom, Obj) else None, run)
 
@@ -95,7 +99,7 @@ def unary(m: Machine, op: ast.unaryop, operand: Value) -> Value:
 def _group(atom: Atom) -> Hashable:
     if isinstance(atom, Const | Kind):
         return "number" if atom.type_name in NUMBERS else atom.type_name
-    return atom
+    return atom.type_name if isinstance(atom, Obj) and atom.type_name in SEQUENCES else atom
 
 
 def _hook(op: ast.operator) -> str:
@@ -165,9 +169,9 @@ def _of_plain(m: Machine, op: ast.operator, left: Value, right: Value) -> Value:
         return Value(texts.chain(m, [left.term, right.term]), (loose,))
     if isinstance(op, ast.Mult) and kind:
         text, count = (left, right) if left.is_any(*_TEXT) else (right, left)
-        if text.text is not None and count.integer is not None:
-            if len(text.text) * count.integer < 10_000:
-                return m.constant(text.text * max(count.integer, 0))
+        times = count.integer
+        if text.text is not None and times is not None and len(text.text) * times < 10_000:
+            return m.constant(text.text * max(times, 0))
         single = text.text is not None and len(text.text) == 1
         repeated = m.fresh(kind.tagged(*[Repeated(text.text or "")] * single))
         copies = sequences.many(m, text)

@@ -9,6 +9,7 @@ from . import (
     comparisons,
     expressions,
     guards,
+    heap,
     mappings,
     names,
     narrowing,
@@ -18,7 +19,7 @@ from . import (
 )
 from .flow import Join
 from .machine import Machine
-from .values import DICT, INSTANCE, LIST, OUTSIDE, SEQUENCES, Value, type_of
+from .values import DICT, INSTANCE, LIST, NONE, NUMBERS, SEQUENCES, STR, Value, type_of
 
 
 def run_match(m: Machine, node: ast.Match) -> None:
@@ -66,13 +67,13 @@ def _match(m: Machine, pattern: ast.pattern, subject: Value, failed: Join) -> No
 def _components(
     m: Machine, pattern: ast.pattern, subject: Value
 ) -> list[tuple[ast.pattern, Value]]:
-    def of_type(*type_names: str) -> Value:
-        wanted = (*type_names, *OUTSIDE, "unknown")
-        return subject.narrowed(atom for atom in subject.shape if type_of(atom) in wanted)
+    def without(*type_names: str) -> Value:
+        refused = (*type_names, *NUMBERS, STR.type_name, NONE.type_name)
+        return subject.narrowed(atom for atom in subject.shape if type_of(atom) not in refused)
 
     match pattern:
         case ast.MatchSequence(items):
-            sequence = of_type(*SEQUENCES, INSTANCE)
+            sequence = without(DICT)
             if any(isinstance(item, ast.MatchStar) for item in items):
                 return [
                     (
@@ -88,17 +89,18 @@ def _components(
             rest = sequences.some_of(m, sequences.contents(m, subject))
             names.store(m, name, sequences.new(m, LIST, rest))
         case ast.MatchMapping(keys, items, rest_name):
-            mapping = of_type(DICT)
+            mapping = without(*SEQUENCES)
             for key in keys:
                 expressions.evaluate(m, key)
             if rest_name:
-                names.store(m, rest_name, mapping)
+                others = mappings.new(m)
+                mappings.put(m, heap.only_object(others), *mappings.any_item(m, mapping))
+                m.knowledge.note("computed keys", others.only)
+                names.store(m, rest_name, others)
             return [(item, mappings.any_item(m, mapping)[1]) for item in items]
         case ast.MatchClass(cls, positional, attribute_names, by_name):
             expressions.evaluate(m, cls)
-            instances = of_type(INSTANCE).narrowed(
-                a for a in subject.shape if type_of(a) == INSTANCE
-            )
+            instances = subject.narrowed(a for a in subject.shape if type_of(a) == INSTANCE)
             fields = m.cases(
                 instances, lambda a: a, lambda c: m.either(c, *records.field_values(m, c))
             )

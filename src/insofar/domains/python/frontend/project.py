@@ -43,6 +43,11 @@ class Project:
         self.main = Module(Path(os.path.abspath(path)), SourceFile(path))
         self.modules = {self.main.location: self.main}
 
+    @property
+    def size(self) -> int:
+        """How many syntax nodes the files that are loaded so far have."""
+        return sum(module.file.size for module in self.modules.values() if module.file)
+
     def find_top(self, name: str) -> Module | None:
         """A top-level module of the program's own; None leaves the name to the libraries."""
         folder = self.main.location.parent

@@ -78,6 +78,16 @@ def named_tuple(m: Machine, fields: list[str]) -> Value:
     return m.exactly(cls)
 
 
+def namespace(m: Machine, fields: dict[str, Value]) -> Value:
+    """An instance of a class with nothing in it."""
+    node = ast.copy_location(ast.ClassDef("SimpleNamespace", [], [], [], []), m.node)
+    cls = m.knowledge.intern(("namespace", m.node), lambda: Class(node, m.frame))
+    instance = heap.reference(m, heap.allocate(m, INSTANCE, cls))
+    for name, value in fields.items():
+        classes.set_attribute(m, instance, name, value, initial=True)
+    return instance
+
+
 def has_generated_init(m: Machine, cls: Class) -> bool:
     declared = NAMED_TUPLE in hierarchy.library_bases(m, cls)
     return declared or m.knowledge.holds("dataclass", cls)
@@ -101,7 +111,12 @@ def initialise(m: Machine, instance: Value, cls: Class, arguments: Arguments) ->
     if isinstance(bound, str):
         m.refuse(f"this constructor with {bound} is not modelled")
         return
-    if any(m.knowledge.holds("skips fields", each) for each in hierarchy.lineage(m, cls)):
+    declared = " ".join(ast.unparse(field) for _, field in _fields(m, cls))
+    if "InitVar" in declared:
+        m.refuse("`InitVar` is not modelled")
+    # A field that is not positional moves the others along, so any may get any.
+    skipping = "KW_ONLY" in declared or "init=" in declared or "kw_only=" in declared
+    if skipping or any(m.knowledge.holds("skips fields", c) for c in hierarchy.lineage(m, cls)):
         shifted = m.either(*arguments.positional)
         bound.given = {name: m.either(bound.given.get(name, m.nothing), shifted) for name in fields}
     # Defaults are class attributes, which every read of a field considers too.

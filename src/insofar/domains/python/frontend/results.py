@@ -69,10 +69,8 @@ def _is_stable(call: Call) -> bool:
 def _module_container(call: Call, result: Result) -> Value:
     """Such as `sys.argv`: one object, whoever asks for it."""
     m = call.m
-    m.global_site = call.entry.name
-    value = _make(call, result, None)
-    m.global_site = None
-    heap.share(m, value.shape)
+    with m.as_one(call.entry.name):
+        value = _make(call, result, None)
     return heap.pinned(m, Value(value.term, value.shape), call.entry.name)
 
 
@@ -85,6 +83,10 @@ def _make(call: Call, result: Result, into: ir.Var | None) -> Value:
             return Value(into or m.flow.fresh(), shape)
         arms = [lambda part=part: _make(call, part, None) for part in result.parts]
         return m.flow.choose(arms) or m.nothing
+    if name == "iter":
+        # An iterator reads its sources as it goes.
+        for _, source in call.arguments():
+            sequences.read_later(m, source)
     if name in _SEQUENCES:
         element = _make(call, result.parts[0], None)
         return sequences.new(m, _SEQUENCES[name], sequences.many(m, element))

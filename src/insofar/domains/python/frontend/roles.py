@@ -34,7 +34,7 @@ def apply_all(call: Call, handled: tuple[str, ...]) -> None:
         roles = entry.roles.get(parameter, ())
         for role in roles:
             _apply(m, role, value, f"`{parameter}` of `{name}`")
-        if not any(role.name in ("inert", "kept", "hash", "oneof") for role in roles):
+        if not any(role.name in ("inert", "hash", "oneof") for role in roles):
             hand_over(m, value, methods=not entry.name.startswith(_ONLY_PRINTING))
 
 

@@ -22,7 +22,7 @@ class SourceFile:
         data = _read(path)
         try:
             text = importlib.util.decode_source(data)
-            self.tree = _parse(text)
+            self.tree, self.size = _parse(text)
         except SyntaxError as error:
             line, column = error.lineno or 1, max(error.offset or 1, 1)
             span = Span(str(path), line, column, line, column + 1)
@@ -61,23 +61,25 @@ def _read(path: Path) -> bytes:
     return data
 
 
-def _parse(text: str) -> ast.Module:
+def _parse(text: str) -> tuple[ast.Module, int]:
     too_deep = InputError(f"nested more deeply than the limit of {MAX_NESTING:,} levels")
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(text)
-            if _depth(tree) > MAX_NESTING:
+            depth, size = _measure(tree)
+            if depth > MAX_NESTING:
                 raise too_deep
             # Only the compiler objects to a misplaced `return`, `break` or `nonlocal`.
             compile(text, "<checked>", "exec", dont_inherit=True)
     except (RecursionError, MemoryError) as error:
         raise too_deep from error
-    return tree
+    return tree, size
 
 
-def _depth(tree: ast.AST) -> int:
-    depth, level = 0, [tree]
+def _measure(tree: ast.AST) -> tuple[int, int]:
+    """How deep the tree is, and how many nodes it has."""
+    depth, size, level = 0, 0, [tree]
     while level:
-        depth += 1
+        depth, size = depth + 1, size + len(level)
         level = [child for node in level for child in ast.iter_child_nodes(node)]
-    return depth
+    return depth, size

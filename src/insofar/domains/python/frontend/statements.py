@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 
 from . import (
     calls,
@@ -22,7 +23,7 @@ from . import (
 from .flow import Join
 from .machine import Machine
 from .scopes import parameters
-from .values import Arguments, Function, Value
+from .values import Arguments, Function, Named, Value
 
 
 def run_all(m: Machine, body: Iterable[ast.stmt]) -> None:
@@ -43,7 +44,7 @@ def _run(m: Machine, node: ast.stmt) -> None:
         case ast.AnnAssign(target, annotation, value):
             if value:
                 targets.assign(m, target, expressions.evaluate(m, value))
-            _annotations(m, [annotation])
+            _annotations(m, [annotation] if value else [*_operands(target), annotation])
         case ast.AugAssign():
             targets.augment(m, node)
         case ast.Delete(deleted):
@@ -86,8 +87,8 @@ def _run(m: Machine, node: ast.stmt) -> None:
             imports.run_import_from(m, node)
         case ast.Pass() | ast.Global() | ast.Nonlocal():
             pass
-        case _ if type(node).__name__ == "TypeAlias":
-            pass
+        case _ if type(node).__name__ == "TypeAlias" and not _may_do_something(node):
+            targets.assign(m, _operands(node)[0], m.exactly(Named("typing.Any")))
         case _:
             m.refuse(f"this kind of statement ({type(node).__name__}) is not modelled")
 
@@ -95,8 +96,16 @@ def _run(m: Machine, node: ast.stmt) -> None:
 def _annotations(m: Machine, nodes: Iterable[ast.expr | None]) -> None:
     """An annotation matters only if evaluating it does something."""
     for node in filter(None, nodes):
-        if any(isinstance(each, ast.Call | ast.NamedExpr) for each in ast.walk(node)):
-            m.flow.maybe(lambda node=node: expressions.evaluate(m, node))  # type: ignore[misc]
+        if _may_do_something(node):
+            m.flow.maybe(partial(expressions.evaluate, m, node))
+
+
+def _may_do_something(node: ast.AST) -> bool:
+    return any(isinstance(each, ast.Call | ast.NamedExpr) for each in ast.walk(node))
+
+
+def _operands(node: ast.AST) -> list[ast.expr]:
+    return [each for each in ast.iter_child_nodes(node) if isinstance(each, ast.expr)]
 
 
 def _define(
@@ -104,6 +113,8 @@ def _define(
     node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef,
     make: Callable[[], Value],
 ) -> None:
+    if any(map(_may_do_something, getattr(node, "type_params", ()))):
+        m.refuse("a call in a type parameter is not modelled")
     decorators = [(each, expressions.evaluate(m, each)) for each in node.decorator_list]
     value = make()
     for expression, decorator in reversed(decorators):

@@ -53,9 +53,8 @@ def get(m: Machine, value: Value, key: Value) -> Value:
         return m.nothing
     if key.is_any(SLICE.type_name) and not key.only:
         return m.cases(key, type_of, lambda case: get(m, value, case))
-    if value.parts is not None and not value.is_any(STR.type_name):
-        if found := _positional(m, value, key):
-            return found
+    if value.parts is not None and (found := _positional(m, value, key)):
+        return found
     return m.cases(value, _group, lambda case: _get(m, case, key))
 
 

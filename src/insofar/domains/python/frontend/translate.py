@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from insofar.core import ir
@@ -13,7 +15,7 @@ from insofar.core.domain import Source
 from ..semantics.properties import VAL, Vocabulary
 from . import entries, models
 from .flow import Flow
-from .machine import Analysis, Machine, Output, Task
+from .machine import Analysis, Machine, Output, Task, TooComplexError
 from .project import Project
 from .values import ARGUMENT, Class, Function
 
@@ -29,7 +31,32 @@ class Translated:
 
 
 def translate(path: Path, together: Sequence[Path], deadline: float) -> Translated:
-    analysis = Analysis(Project(path, together), deadline)
+    project = Project(path, together)
+    for coarse in (False, True):
+        analysis = Analysis(project, deadline, coarse=coarse)
+        with suppress(TooComplexError):
+            return _analyse(analysis)
+    return _given_up(analysis)
+
+
+def _given_up(analysis: Analysis) -> Translated:
+    """What was found so far is kept, unprovable, so that it may still be refuted."""
+    main = analysis.project.main.file
+    assert main is not None
+    reason = "the flow of data in this file is too complex to follow: split the file"
+    found = [each for each in analysis.obligations if each.span.path == main.source.path]
+    found.sort(key=partial(_position, analysis))
+    obligations = (ir.Obligation("unsupported", main.span(main.tree), reason, False), *found)
+    checks = (ir.Check(n, ir.FALSE) for n, each in enumerate(obligations) if each.supported)
+    program = ir.Program((ir.Procedure("module", tuple(checks)),), obligations)
+    return Translated(program, analysis.vocabulary, (), _sources(analysis))
+
+
+def _sources(analysis: Analysis) -> tuple[Source, ...]:
+    return tuple(module.file.source for module in analysis.project.modules.values() if module.file)
+
+
+def _analyse(analysis: Analysis) -> Translated:
     done: dict[Task, tuple[Output, Flow]] = {}
     roots = [Task(entries.run_module, analysis.project.main.frame)]
     while True:
@@ -104,7 +131,8 @@ def _assemble(
         return ir.Procedure(_title(task), done[task][1].finish(keep))
 
     reported = set(own)
-    procedures = tuple(procedure(task, task in reported) for task in tasks)
+    checked = any(every[number].supported for number in order)
+    procedures = tuple(procedure(task, task in reported) for task in tasks if checked)
     program = ir.Program(
         procedures,
         tuple(every[number] for number in order),
@@ -117,9 +145,7 @@ def _assemble(
         not every[n].supported for t in tasks if t not in reported for n in outputs[t].obligations
     ):
         assumptions[_IMPORTED] = None
-    files = (module.file for module in analysis.project.modules.values() if module.file)
-    sources = tuple(file.source for file in files)
-    return Translated(program, analysis.vocabulary, tuple(assumptions), sources)
+    return Translated(program, analysis.vocabulary, tuple(assumptions), _sources(analysis))
 
 
 _ARGUMENTS = (
@@ -132,7 +158,7 @@ _IMPORTED = "what is not modelled in the imported files' other functions changes
 def _position(analysis: Analysis, obligation: ir.Obligation) -> tuple[object, ...]:
     """An order that does not depend on how the files' paths are spelled."""
     span = obligation.span
-    paths = [module.file.source.path for module in analysis.project.modules.values() if module.file]
+    paths = [source.path for source in _sources(analysis)]
     place = (paths.index(span.path), span.line, span.column, span.end_line, span.end_column)
     return (*place, obligation.rule, obligation.message)
 

@@ -13,13 +13,14 @@ from ..semantics.facts import Facts
 from ..semantics.properties import Property, Vocabulary
 from . import conversions, leaves, relations
 from .cubes import ANYTHING, Cube, Cubes, Guards, both
-from .goals import Derivation, Goal, Outcome, nesting, property_of
+from .goals import Derivation, Flow, Goal, Outcome, nesting, property_of
 from .index import Index, Site
 
 _MAX_NESTING = 3
 # Text that grows at its front asks a new question of the same variable on each trip.
 _MAX_OPEN_GOALS = 6
 _MAX_ROUNDS = 12
+_MAX_STATES = 200
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,11 @@ class Place:
 
     goal: Site
     through: Site | None = None
+    # The latest of those assignments that lies inside a case.
+    case: Site | None = None
+
+    def via(self, site: Site) -> Place:
+        return Place(self.goal, site, site if site.cases else self.case)
 
 
 class Search:
@@ -56,6 +62,8 @@ class Search:
             return self._known[key, place]
         if (key, place) in self._open or nesting(goal) > _MAX_NESTING:
             self._guards_read += 1
+            return None
+        if isinstance(goal, Flow) and len(goal.context.states) > _MAX_STATES:
             return None
         if time.monotonic() > self._deadline:
             raise TimeoutError
@@ -145,8 +153,8 @@ class Search:
         if index.carried_by(term):
             return self._invariant(term, (index, term), goal, sites, sites[0])
         self._guards_read += any(site.cases for site in sites)
-        sites = [site for site in sites if not site.excludes(place.through or place.goal)]
-        cases = [self.derive(_source(site), goal, Place(place.goal, site)) for site in sites]
+        sites = [site for site in sites if not site.excludes(place.case or place.goal)]
+        cases = [self.derive(_source(site), goal, place.via(site)) for site in sites]
         return self._gathered(term, goal, sites, cases, frozenset())
 
     def _gathered(

@@ -87,6 +87,7 @@ def describe(obligation: Obligation, success: Success) -> Witness:
         summary=f"{summary} {finding.effect}",
         details=json.loads(json.dumps({key: value for key, value in details.items() if value})),
         origin=world.project.span(carrier.origin) if carrier else None,
+        rule=finding.rule,
     )
 
 

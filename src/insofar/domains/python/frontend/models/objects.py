@@ -264,36 +264,45 @@ def _cache_control(call: Call) -> Value:
 @declares(
     "dataclasses",
     "dataclass",
-    "cls=None, /, *, frozen=..., eq=..., order=..., repr=..., slots=..., kw_only=..., unsafe_hash=...",
+    "cls=None, /, *, frozen=0, eq=1, order=0, repr=1, slots=0, kw_only=0, unsafe_hash=0",
 )
 @methods("dataclasses.dataclass", "__call__", "cls, /")
 def _dataclass(call: Call) -> Value:
     for atom in call["cls"].shape:
         if isinstance(atom, Class):
             call.m.knowledge.note("dataclass", atom)
+            if call.receiver and call.receiver.has_tag("kw_only"):
+                call.m.knowledge.note("skips fields", atom)
     return (
-        call["cls"] if call["cls"].is_any("Class") else call.m.fresh(Kind("dataclasses.dataclass"))
+        call["cls"]
+        if call["cls"].is_any("Class")
+        else call.m.fresh(Kind("dataclasses.dataclass", frozenset(call.given)))
     )
 
 
 @declares(
     "dataclasses",
     "field",
-    "*, default=None, default_factory=None, init=True, repr=..., compare=..., hash=..., metadata=...",
+    "*, default=None, default_factory=None, **options",
 )
 @declares("pydantic", "Field", "default=None, *, default_factory=None, **constraints")
 def _field(call: Call) -> Value:
     m = call.m
     made = calls.call_later(m, call["default_factory"], Arguments())
-    # A field that takes no argument moves the others along, so any may get any.
-    if guards.truth(m, call.get("init") or m.constant(True)) != guards.truth(m, m.constant(True)):
-        m.knowledge.note("skips fields", m.frame.defines)
     return made if made.shape else call["default"]
 
 
 @declares("dataclasses", "asdict astuple", "instance, /")
 def _as_data(call: Call) -> Value:
     return call.m.fresh(DATA)
+
+
+@declares("types", "SimpleNamespace", "**fields")
+def _namespace(call: Call) -> Value:
+    if call.rest.more_keywords:
+        outside.lend(call.m, call.rest.more_keywords())
+        return call.m.fresh(DATA)
+    return records.namespace(call.m, call.rest.keywords)
 
 
 @declares("collections", "namedtuple", "typename, field_names")

@@ -234,7 +234,9 @@ def _last(call: Call) -> Value:
         if spelling is not None:
             return call.m.constant(posixpath.basename(spelling))
         call.m.relate("Cut", result.term, path.term)
-        if call.receiver:
+        if path.has_tag(Tag.NAMED):
+            call.m.vouch(result.term, texts.matching(SEGMENT))
+        elif call.receiver:
             call.m.vouch(result.term, texts.matching(r"(?!\.\Z).*"))
     return Value(
         result.term, result.shape, View("parts" if call.short_name == "parts" else "name", path)
@@ -338,9 +340,13 @@ def _confines(folder: Value, path: Value) -> bool:
 def prefix_test(m: Machine, text: Value, prefix: Value) -> Outcome:
     """`text.startswith(prefix)`."""
     view = text.view
-    if view and view.operation == "relpath" and isinstance(view.detail, Value):
-        if prefix.text == "..":
-            return Outcome(if_false=ir.conjoin(*_inside(m, view.base, view.detail, normal=True)))
+    if (
+        view
+        and view.operation == "relpath"
+        and isinstance(view.detail, Value)
+        and prefix.text == ".."
+    ):
+        return Outcome(if_false=ir.conjoin(*_inside(m, view.base, view.detail, normal=True)))
     is_folder = all(
         str(atom.value).endswith("/")
         if isinstance(atom, Const)

@@ -5,10 +5,11 @@ from __future__ import annotations
 from .. import calls, heap, mappings, outside
 from ..library import Call
 from ..machine import Machine
-from ..registry import refines
-from ..values import ARGUMENT, NONE, STR, Arguments, Value
+from ..registry import declares, methods, refines
+from ..values import ARGUMENT, NONE, STR, Arguments, Kind, Value
 
 _CONFIG = "flask.Config"
+_GLOBALS = "flask.ctx._AppCtxGlobals"
 _ANY_KEY = None
 
 
@@ -51,3 +52,26 @@ def _configure(call: Call) -> Value:
 def _set(m: Machine, key: Value, value: Value) -> None:
     m.knowledge.add(_CONFIG, key.text)
     heap.store(m, (_CONFIG, key.text), value)
+
+
+@declares("flask", "g", None)
+def _globals(call: Call) -> Value:
+    return call.m.fresh(Kind(_GLOBALS))
+
+
+@methods(_GLOBALS, "__getattr__", None)
+@methods(_GLOBALS, "get pop setdefault", "name, default=None")
+def _read_global(call: Call) -> Value:
+    m, name = call.m, call.attribute or call["name"].text
+    if name is None:
+        return call.refuse("with a computed name")
+    if call.short_name == "setdefault":
+        heap.store(m, (_GLOBALS, name), call["default"])
+    found = m.either(heap.load(m, (_GLOBALS, name)), call.get("default") or m.nothing)
+    return found
+
+
+@methods(_GLOBALS, "__setattr__=", None)
+def _write_global(call: Call) -> Value:
+    heap.store(call.m, (_GLOBALS, call.attribute), call["value"])
+    return call.m.constant(None)

@@ -1,4 +1,4 @@
-"""Web responses. A body is judged when the response leaves, by the content type that it then has."""
+"""Web responses. A body is judged as it leaves, by the content type that it then has."""
 
 from __future__ import annotations
 

@@ -184,7 +184,11 @@ def _join(call: Call) -> Value:
 def _format(call: Call) -> Value:
     m, arguments = call.m, call.rest
     if mapping := call.get("mapping"):
-        arguments = Arguments(more_keywords=lambda: mappings.any_item(m, mapping)[1])
+        keys = [m.exactly(key) for key in mappings.fixed_keys(m, mapping) or ()]
+        known = {str(key.text): subscripts.get(m, mapping, key) for key in keys}
+        arguments = Arguments(
+            [], known, more_keywords=lambda: subscripts.get(m, mapping, m.fresh(STR))
+        )
     if call.self.is_any(MARKUP.type_name):
         return templates.format_escaped(m, call.self, arguments)
     return formatting.format_call(m, call.self, arguments)

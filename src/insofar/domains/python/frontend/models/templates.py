@@ -203,7 +203,7 @@ def _render(m: Machine, source: Value, context: Arguments, *, escaping: bool) ->
     output = []
     for piece in pieces:
         if piece.text is None:
-            # The template rule keeps delimiters out of untrusted text, but not out of the program's.
+            # Computed text of the program's own may hold tags that cannot be seen here.
             output.append(piece if _is_free_of_tags(m, piece) else m.fresh(STR))
             continue
         for index, chunk in enumerate(_TAG.split(piece.text)):

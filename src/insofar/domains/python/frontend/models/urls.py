@@ -1,8 +1,9 @@
-"""Guards on the parts of a URL. What they tell is about the very text that was parsed."""
+"""URLs and connections. A guard on a URL's parts is about the very text that was parsed."""
 
 from __future__ import annotations
 
 import re
+import string
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,7 @@ from .. import guards, texts
 from ..machine import Machine
 from ..outcomes import Outcome
 from ..registry import refines
-from ..values import Atom, Value, View
+from ..values import STR, Atom, Value, View
 
 if TYPE_CHECKING:
     from ..library import Call
@@ -36,6 +37,26 @@ def _parse(call: Call) -> Value:
 def _part(call: Call) -> Value:
     result, view = call.standard(), call.self.view
     return Value(result.term, result.shape, view and View(call.short_name, view.base))
+
+
+@refines("urllib.parse", "quote quote_plus")
+def _quote(call: Call) -> Value:
+    kept = call["safe"].text if "safe" in call.given else None
+    if kept is None:
+        return call.standard()
+    call.apply_roles("safe")
+    quoted = texts.derived(call.m, STR, call.first())
+    extra = kept + "+" * (call.short_name == "quote_plus")
+    letters = texts.character_class(string.ascii_letters + string.digits + "_.~-" + extra)
+    call.m.vouch(quoted.term, texts.matching(f"({letters}|%[0-9A-F][0-9A-F])*"))
+    return quoted
+
+
+@refines("redis", "Redis")
+def _connect(call: Call) -> Value:
+    # What TLS checks by default depends on the version, so only spelled-out settings count.
+    spelled_out = {"ssl_cert_reqs", "ssl_check_hostname"} <= call.given.keys()
+    return call.standard(*["ssl"] * spelled_out)
 
 
 def among(m: Machine, value: Value, words: Sequence[str]) -> Outcome:
