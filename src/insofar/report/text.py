@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
 from insofar.core.domain import Rule
+from insofar.core.ir import Span
 from insofar.core.results import FileResult, ObligationResult, Report, Status, Verdict
 from insofar.report.excerpt import FRAME, Mark, place, quote
 from insofar.report.terminal import count, paint, printable
@@ -59,10 +60,16 @@ def _fill(paragraph: str) -> str:
 
 
 def _blocks(result: FileResult, colour: bool) -> Iterator[Iterable[str]]:
-    for obligation in result.obligations:
-        if obligation.status == "refuted":
+    # One finding for each place: mending a shell command also settles what else failed there.
+    first: dict[Span, ObligationResult] = {}
+    for status in ("refuted", *_OPEN):
+        for each in result.obligations:
+            if each.status == status:
+                first.setdefault(each.span, each)
+    still_open = [each for each in first.values() if not each.witness]
+    for obligation in first.values():
+        if obligation.witness:
             yield _finding(result, obligation, colour)
-    still_open = [each for status in _OPEN for each in result.obligations if each.status == status]
     for obligation in still_open[:_MOST_OPEN]:
         yield _finding(result, obligation, colour)
     yield _verdict(result, len(still_open[_MOST_OPEN:]), colour)

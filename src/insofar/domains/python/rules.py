@@ -192,9 +192,10 @@ _ALL = (
         "request-forgery",
         918,
         "untrusted text chooses the host that is fetched from",
-        "Untrusted text may follow a fixed scheme and host. `hostname` alone is no guard, as "
-        "clients and `urlsplit` disagree about backslashes. Redirects and DNS are not checked.",
-        "fix the host in the code, or check both the scheme and `netloc` against a list",
+        "Untrusted text may follow a fixed scheme and host, but not climb out of a fixed folder "
+        "there. `hostname` alone is no guard, as clients and `urlsplit` disagree about "
+        "backslashes. Redirects and DNS are not checked.",
+        "fix the host and apply `quote(part, safe='')`, or check both the scheme and `netloc`",
         _view("import requests", "return {'status': requests.get(value).status_code}"),
         _view(
             "import requests",

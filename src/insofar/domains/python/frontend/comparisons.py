@@ -169,7 +169,7 @@ def _constants(options: list[Value]) -> list[Const]:
 
 def _copied(m: Machine, value: Value, relation: ir.Term) -> Outcome:
     """A value that equals another reads as that one does: see `guards.is_listed`."""
-    if guards.may_repeat(m):
+    if m.may_repeat:
         relation = ir.disjoin(relation, m.has(value.term, texts.matching(".")))
     return Outcome(relation)
 

@@ -21,7 +21,7 @@ from . import (
     texts,
 )
 from .machine import Machine, Task
-from .models import responses
+from .models import responses, tls
 from .scopes import own_nodes, parameters
 from .values import (
     ARGUMENT,
@@ -262,6 +262,7 @@ def _leave(m: Machine, value: Value) -> None:
     for atom in list(outside.reachable(m, value.shape)):
         if responses.is_response(atom):
             responses.send(m, m.exactly(atom))
+        tls.hand_out(m, atom)
     if any(Tag.JOINED in tags_of(atom) for atom in value.shape):
         sinks.read(m, value.narrowed(a for a in value.shape if not isinstance(a, Obj)), "path")
 

@@ -76,18 +76,13 @@ def is_listed(m: Machine, value: Value, options: Iterable[str]) -> Outcome:
     texts = frozenset(options)
     language = OneOf(texts)
     # A loop that admits single characters can assemble any text from them.
-    if may_repeat(m) and any(len(text) == 1 for text in texts):
+    if m.may_repeat and any(len(text) == 1 for text in texts):
         words = frozenset(text for text in texts if len(text) != 1)
         letters = m.has(value.term, In(OneOf(texts - words)))
         listed = m.has(value.term, Listed(words)) if words else ir.FALSE
         return in_language(m, value, language) & Outcome(ir.disjoin(listed, letters))
     _settle_constants(m, value, Listed(texts), language)
     return exactly(m.has(value.term, Listed(texts))) & _through_view(m, value.view, language)
-
-
-def may_repeat(m: Machine) -> bool:
-    """Whether this code may run once for each character of a text."""
-    return bool(m.flow.loop_depth) or m.detached
 
 
 def searching(pattern: str) -> Language:

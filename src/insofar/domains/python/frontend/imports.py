@@ -7,17 +7,11 @@ from collections.abc import Callable
 
 from insofar.core.domain import InputError
 
-from ..semantics import tables
+from ..semantics.exports import star_exports
 from . import attributes, entries, library, names
 from .machine import Machine, Task
 from .project import Module, UncheckedModuleError
 from .values import Named, Value
-
-# Of the built-in names, these export none that their tables lack. A test checks that.
-STAR_IMPORTABLE = frozenset(
-    {"collections", "datetime", "flask", "hashlib", "json", "math", "pathlib", "random", "re"}
-    | {"shutil", "socket", "string", "subprocess", "time", "typing", "Crypto.Cipher"}
-)
 
 
 def run_import(m: Machine, node: ast.Import) -> None:
@@ -47,24 +41,13 @@ def run_import_from(m: Machine, node: ast.ImportFrom) -> None:
 
 def _import_all(m: Machine, module: Value) -> None:
     source = module.only.name if isinstance(module.only, Named) else ""
-    bound = (m.flow.get((m.frame, name)) for name in m.frame.scope.locals)
-    # Only a plain `import x` is sure not to be rebound by a name that the table lacks.
-    only_modules = all(
-        isinstance(atom, Named) and ("." not in atom.name or atom.name.startswith("builtins."))
-        for value in filter(None, bound)
-        for atom in value.shape
-    )
-    if source not in STAR_IMPORTABLE or not only_modules:
+    exports = star_exports(source)
+    if exports is None:
         m.refuse("`import *` may rebind any name: import the names that are used")
+        return
     used = (node.id for node in ast.walk(m.frame.scope.node) if isinstance(node, ast.Name))
-    for name in dict.fromkeys(used if source else ()):
-        dotted = tables.canonical(f"{source}.{name}")
-        if (
-            library.entry_named(dotted)
-            or tables.lookup_class(dotted)
-            or tables.is_namespace(dotted)
-        ):
-            names.write(m, m.frame, False, name, library.named(m, dotted))
+    for name in dict.fromkeys(name for name in used if name in exports):
+        names.write(m, m.frame, False, name, library.named(m, f"{source}.{name}"))
 
 
 def get(m: Machine, module: Module, name: str) -> Value:

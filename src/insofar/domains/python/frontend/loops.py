@@ -7,12 +7,13 @@ from collections.abc import Callable
 
 from . import outside, sequences
 from .machine import Machine
-from .values import ARGUMENT, HELD, SET, STR, Const, Owner, Value
+from .values import ARGUMENT, HELD, SET, STR, Const, Owner, Value, is_letter
 
 # A loop over a few known values is translated once for each, within this many syntax nodes.
 _UNROLLING_BUDGET = 2_500
 _MAX_CONSTANT_TRIPS = 64
 _MAX_OTHER_TRIPS = 4
+_TESTS = ast.Compare | ast.UnaryOp | ast.Call
 
 
 def for_each(m: Machine, iterable: Value, body: ast.AST, each: Callable[[Value], object]) -> None:
@@ -74,8 +75,10 @@ def _few_parts(m: Machine, iterable: Value, body: ast.AST) -> tuple[Value, ...] 
         return None
     if len(parts) * size * m.unrolling > _UNROLLING_BUDGET:
         return None
-    # A set's order is unknown, so its trips may be taken in order only if they change nothing.
-    return None if iterable.is_any(SET) and not _only_tests(body) else parts
+    # A set's order is unknown, and characters picked in a loop can spell anything, so these
+    # are taken one by one only if they are just tested.
+    spelling = m.may_repeat and any(is_letter(part.text) for part in parts)
+    return None if (spelling or iterable.is_any(SET)) and not _only_tests(body) else parts
 
 
 def _only_tests(body: ast.AST) -> bool:
@@ -84,7 +87,10 @@ def _only_tests(body: ast.AST) -> bool:
             case [ast.If(test, [ast.Raise() | ast.Return(ast.Constant() | None)], [])]:
                 return _only_tests(test)
         return False
-    if isinstance(body, ast.GeneratorExp | ast.expr):
+    if isinstance(body, ast.GeneratorExp | ast.ListComp | ast.SetComp):
+        tests = [body.elt, *(test for clause in body.generators for test in clause.ifs)]
+        return isinstance(body.elt, _TESTS) and all(map(_only_tests, tests))
+    if isinstance(body, ast.expr) and not isinstance(body, ast.DictComp):
         kinds = ast.Call | ast.NamedExpr | ast.ListComp | ast.Await
         return all(is_query(node) for node in ast.walk(body) if isinstance(node, kinds))
     return False

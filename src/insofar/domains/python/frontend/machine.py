@@ -13,8 +13,10 @@ from typing import Any, NamedTuple
 
 from insofar.core import ir
 
+from ..semantics.languages import OneOf
 from ..semantics.properties import (
     UNBOUND,
+    In,
     Literal,
     Property,
     Vocabulary,
@@ -25,9 +27,10 @@ from ..semantics.readers.base import Symbol
 from .flow import Arm, Flow, Join
 from .knowledge import Knowledge
 from .project import Project
-from .values import UNKNOWN, Atom, Const, Frame, Named, Shape, Value, const
+from .values import STR, UNKNOWN, Atom, Const, Frame, Named, Shape, Value, const, is_letter
 
 _MAX_ENUMERATED = 16
+_MAX_SWITCHED_LETTERS = 2
 # Counted and not timed, so that a file is translated in the same way on every machine.
 _BASE_STEPS = 30_000
 _STEPS_PER_NODE = 25
@@ -180,6 +183,11 @@ class Machine:
         yield
         self.common_site = outer
 
+    @property
+    def may_repeat(self) -> bool:
+        """Whether this code may run once for each character of a text."""
+        return bool(self.flow.loop_depth) or self.detached
+
     def constant(self, value: object) -> Value:
         return self.exactly(const(value))
 
@@ -198,6 +206,12 @@ class Machine:
         """A variable's value, with all that its shape alone tells."""
         if not shape:
             return self.nothing
+        letters = [str(a.value) for a in shape if isinstance(a, Const) and is_letter(a.value)]
+        if self.may_repeat and len(letters) == len(shape) > _MAX_SWITCHED_LETTERS:
+            # Whoever picks among many characters, again and again, can spell anything.
+            character = self.fresh(STR)
+            self.vouch(character.term, In(OneOf(frozenset(letters))))
+            return character
         if all(isinstance(atom, Const | Named) for atom in shape):
             if len(shape) == 1:
                 return self.exactly(shape[0])

@@ -12,6 +12,7 @@ from pathlib import Path
 from insofar.core import ir
 from insofar.core.domain import Source
 
+from ..rules import RULES
 from ..semantics.properties import VAL, Vocabulary
 from . import entries, models
 from .flow import Flow
@@ -20,6 +21,7 @@ from .project import Project
 from .values import ARGUMENT, Class, Function
 
 models.load()
+_RULE_ORDER = {name: position for position, name in enumerate(RULES)}
 
 
 @dataclass(frozen=True)
@@ -160,7 +162,7 @@ def _position(analysis: Analysis, obligation: ir.Obligation) -> tuple[object, ..
     span = obligation.span
     paths = [source.path for source in _sources(analysis)]
     place = (paths.index(span.path), span.line, span.column, span.end_line, span.end_column)
-    return (*place, obligation.rule, obligation.message)
+    return (*place, _RULE_ORDER.get(obligation.rule, -1), obligation.message)
 
 
 def _title(task: Task) -> str:

@@ -261,6 +261,10 @@ def const(value: object) -> Const:
     return Const(value, f"builtins.{type(value).__name__}")
 
 
+def is_letter(value: object) -> bool:
+    return isinstance(value, str) and len(value) == 1
+
+
 def type_of(atom: Atom) -> str:
     return atom.type_name if isinstance(atom, Const | Kind | Obj) else type(atom).__name__
 

@@ -22,7 +22,7 @@ from .search import Place, Search
 _MAX_COMPARED = 12
 _ASSUMPTIONS = {
     CHOSEN_WHOLE["path"]: "the caller may choose the whole path, or its folder, on {}",
-    CHOSEN_WHOLE["fetch"]: "the caller may choose the whole URL, or its start, on {}",
+    CHOSEN_WHOLE["fetch"]: "the caller may choose the whole URL, its start or its path, on {}",
     HOST_PATHS: "the paths that the host supplies need no quoting on {}",
     CONTAINMENT: "the folder that a guard compares with is the intended one, and nobody changes "
     "what is in it between the guard and {}",

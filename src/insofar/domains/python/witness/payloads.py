@@ -42,7 +42,7 @@ _TEMPLATES = {
     ),
     "header-injection": ("{w}\r\n{m}: 1", "{w}\n{m}: 1", "text/html; x={m}"),
     "open-redirect": (*_URLS, f"https:///{_HOST}/"),
-    "request-forgery": _URLS,
+    "request-forgery": (*_URLS, "../{m}"),
     "weak-hash": ("md5", "sha1", "MD5"),
 }
 # What a caller can pass for a setting, and what a script or a view turns into one.

@@ -1,4 +1,4 @@
-"""URLs and connections. A guard on a URL's parts is about the very text that was parsed."""
+"""URLs. A guard on a URL's parts is about the very text that was parsed."""
 
 from __future__ import annotations
 
@@ -50,13 +50,6 @@ def _quote(call: Call) -> Value:
     letters = texts.character_class(string.ascii_letters + string.digits + "_.~-" + extra)
     call.m.vouch(quoted.term, texts.matching(f"({letters}|%[0-9A-F][0-9A-F])*"))
     return quoted
-
-
-@refines("redis", "Redis")
-def _connect(call: Call) -> Value:
-    # What TLS checks by default depends on the version, so only spelled-out settings count.
-    spelled_out = {"ssl_cert_reqs", "ssl_check_hostname"} <= call.given.keys()
-    return call.standard(*["ssl"] * spelled_out)
 
 
 def among(m: Machine, value: Value, words: Sequence[str]) -> Outcome:

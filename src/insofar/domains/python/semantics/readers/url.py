@@ -26,6 +26,12 @@ class Part(enum.Enum):
     UNKNOWN_SLASH = enum.auto()
     JOINED = enum.auto()  # a slash would discard all that came before
     REST = enum.auto()
+    QUERY = enum.auto()
+    # Under a folder of the program's on a fetched host, in a segment that is still empty, that may
+    # be a spelling of "..", or that is neither.
+    FOLDER = enum.auto()
+    DOTS = enum.auto()
+    NAME = enum.auto()
 
 
 class Url(NamedTuple):
@@ -35,6 +41,7 @@ class Url(NamedTuple):
 
 
 _REST = Url(Part.REST)
+_IN_FOLDER = (Part.FOLDER, Part.DOTS, Part.NAME)
 
 
 class UrlReader(Lexer[Url]):
@@ -53,6 +60,13 @@ class UrlReader(Lexer[Url]):
 
     def _untrusted(self, state: Url, char: str) -> Url | None:
         part = state.part
+        if part is Part.QUERY:
+            return state
+        if part in _IN_FOLDER:
+            if char in "/\\":
+                return None if part is Part.DOTS else Url(Part.FOLDER)
+            dotted = char in (".%" if part is Part.FOLDER else ".%2eE") and part is not Part.NAME
+            return Url(Part.DOTS if dotted else Part.NAME)
         if part is Part.REST or (part is Part.UNKNOWN_SLASH and not self._relative):
             return _REST
         if part in (Part.SLASH, Part.UNKNOWN_SLASH, Part.JOINED):
@@ -64,8 +78,12 @@ class UrlReader(Lexer[Url]):
 
     def _own(self, state: Url, char: str) -> Url | Lost | None:
         part, scheme, tainted = state
-        if part is Part.REST or char in "?#":
-            return _REST
+        if part is Part.QUERY or char in "?#":
+            return _REST if self._relative else Url(Part.QUERY)
+        if part is Part.REST or part in _IN_FOLDER:
+            if char == "/" and not self._relative:
+                return Url(Part.FOLDER)
+            return _REST if part is Part.REST else Url(Part.NAME)
         if char <= " ":
             return state  # browsers drop some of these, and `urlsplit` does too
         is_slash = char in "/\\"
@@ -96,9 +114,12 @@ class UrlReader(Lexer[Url]):
         return _REST
 
     def _mark(self, state: Url, mark: Mark) -> State | None:
-        if mark is Mark.JOIN and state.part in (Part.REST, Part.JOINED):
+        if mark is Mark.JOIN and state.part in (Part.REST, Part.JOINED, Part.QUERY, *_IN_FOLDER):
             # The left side may be no more than ".", and vanish.
             return Url(Part.JOINED) if not self._relative else LOST
+        if state.part is Part.QUERY or state.part in _IN_FOLDER:
+            # A caller may choose any path on the host.
+            return state
         if state.part is Part.REST or (state.part is Part.UNKNOWN_SLASH and not self._relative):
             return _REST
         if state.tainted or mark in STAND_INS:

@@ -77,6 +77,9 @@ def redirect(evidence: Evidence) -> str | None:
 
 
 def fetch(evidence: Evidence) -> str | None:
+    path = re.match(r"https?://[^/?#]+(/[^?#]+/)\.\./([^?#]*)", evidence.text)
+    if path and evidence.marker in path[2] and not evidence.from_caller:
+        return f"fetches {evidence.shown()}, which is outside {path[1]}"
     if not _goes_to_attacker(evidence.text, evidence.marker, ("http", "https")):
         return None
     base = base_of(evidence, evidence.marker)
