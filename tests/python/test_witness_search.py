@@ -3,8 +3,10 @@ import json
 import sqlite3
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+import requests
 from witness_support import witnesses
 
 from insofar.core.domain import Source
@@ -83,8 +85,88 @@ def test_a_sink_in_an_imported_file_is_reached_from_the_checked_one():
     assert witness.summary == 'go("foo; id") runs `ls foo; id`'
 
 
-def test_a_private_function_is_no_entry():
-    assert witnesses("shell-injection", BACKUP.replace("backup", "_backup")) == {}
+def test_a_private_function_is_an_entry_only_if_nothing_uses_it():
+    text = BACKUP.replace("backup", "_backup")
+    assert witnesses("shell-injection", text)
+    assert witnesses("shell-injection", text + "_backup('a')\n") == {}
+    assert witnesses("shell-injection", text + "globals()['_backup']('a')\n") == {}
+    others = {"jobs.py": text}
+    assert witnesses("shell-injection", "from jobs import _backup\n", others) == {}
+
+
+@pytest.mark.parametrize(
+    "word",
+    [
+        "both.pop()",
+        "next(iter(both))",
+        "list(both)[0]",
+        "list(both)[1]",
+        "[*both][1]",
+        "max(both, key=bool)",
+        "sorted(both, key=bool)[1]",
+        "[*dict.fromkeys(both)][0]",
+        "[*filter(None, both)][1]",
+        "str(both).split(chr(39))[1]",
+        "f'{[both]}'.split(chr(39))[3]",
+        "('%s' % both).split(chr(39))[1]",
+    ],
+)
+def test_no_witness_rests_on_the_order_of_a_set(word):
+    text = f"import os\ndef run(name):\n    both = {{'7', name}}\n    os.system('ls ' + {word})\n"
+    assert witnesses("shell-injection", text) == {}
+    assert witnesses("shell-injection", text.replace("{'7', name}", "[name, name]"))
+
+
+def test_a_template_file_is_read_only_from_under_the_program(tmp_path, monkeypatch):
+    text = (
+        "import flask\napp = flask.Flask(__name__)\n@app.route('/')\ndef index():\n"
+        "    return flask.render_template('page.j2', name=flask.request.args['name'])\n"
+    )
+    by_jinja = "import jinja2\n" + text.replace(
+        "flask.render_template('page.j2', ",
+        "jinja2.Environment(loader=jinja2.FileSystemLoader('templates'))"
+        ".get_template('page.j2').render(",
+    )
+    (tmp_path / "site/templates").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path / "site")
+    assert witnesses("html-injection", text) == {}
+    for name in ("templates/page.j2", "templates/page.html", "../page.j2"):
+        Path(name).write_text("<p>{{ name }}</p>")
+    assert witnesses("html-injection", text)
+    assert witnesses("html-injection", by_jinja)
+    assert witnesses("html-injection", text.replace(".j2", ".html")) == {}
+    assert witnesses("html-injection", by_jinja.replace("'templates'", "'..'")) == {}
+
+
+@pytest.mark.parametrize("part", ["path", "full_path", "url", "base_url"])
+def test_a_request_address_is_what_real_flask_gives(part):
+    text = (
+        "import flask\napp = flask.Flask(__name__)\n@app.route('/a b/<path:rest>')\n"
+        f"def index(rest):\n    return flask.request.args['q'][:0] + flask.request.{part}\n"
+    )
+    (witness,) = witnesses("html-injection", text).values()
+    module = {"__name__": "site"}
+    exec(text, module)
+    page = module["app"].test_client().get(witness.details["calls"][0]["target"]).text
+    assert page == witness.details["sink"]["received"]
+
+
+def test_an_xml_witness_gives_the_real_parser_its_payload():
+    text = next(p.values[1] for p in PAIRS if p.id == "shell-injection xml-text")
+    (witness,) = witnesses("shell-injection", text).values()
+    commands = []
+    module = {}
+    exec(text, module)
+    module["os"] = SimpleNamespace(system=commands.append)
+    module["run"](*witness.details["calls"][0]["args"])
+    assert commands == [witness.details["sink"]["received"]]
+
+
+def test_a_backslash_witness_takes_real_requests_to_another_host():
+    text = next(p.values[1] for p in PAIRS if p.id == "request-forgery backslash")
+    (witness,) = witnesses("request-forgery", text).values()
+    prepared = requests.Request("GET", witness.details["sink"]["received"]).prepare()
+    assert prepared.url.startswith("https://id.example.invalid/")
 
 
 def test_a_query_witness_changes_what_the_real_database_returns():

@@ -9,6 +9,7 @@ import ast
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import TypeAlias
 
 from insofar.domains.python.witness.evaluator.values import is_special
@@ -87,6 +88,7 @@ class Entries:
             for top in file.tree.body:
                 self.add(top, top)
         body = project.main.tree.body
+        self.classes = [node for node in body if isinstance(node, ast.ClassDef)]
         self.order = {node: index for index, node in enumerate(body)}
         self.always = [node for node in body if not _is_inert(node)]
         for node in body:
@@ -118,8 +120,8 @@ class Entries:
         match node:
             case ast.Name(name, ast.Store()) | ast.FunctionDef(name) if is_top:
                 unit.defines.add(name)
-            case ast.alias(name, str(alias)):
-                unit.defines.add(alias)
+            case ast.alias(name, alias) if alias or name.startswith("_"):
+                unit.defines.add(alias or name)
                 unit.mentions.add(name)
             case ast.ExceptHandler():
                 unit.handlers.append(node)
@@ -144,7 +146,27 @@ class Entries:
         outer = top if top is not node and isinstance(top, Def | ast.ClassDef) else None
         names = [each.name for each in (node, outer) if each and not is_special(each.name)]
         is_private = any(name.startswith("_") for name in names) and not is_route(node)
-        return None if is_private else Entry(node, outer)
+        return None if is_private and not self.is_for_others(unit) else Entry(node, outer)
+
+    def is_for_others(self, unit: _Unit) -> bool:
+        """A function that nothing here mentions can only be meant for callers elsewhere."""
+        node = unit.node
+        if node is not unit.top or not isinstance(node, Def) or node.decorator_list:
+            return False
+        is_used = any(user is not unit for user in self.users[node.name])
+        looks_up = any(self.users[name] for name in ("globals", "vars", "getattr", "eval", "exec"))
+        return not (is_used or looks_up)
+
+    def inherited(self, unit: _Unit) -> Iterator[Entry]:
+        """A public method, on each public class that derives from its own."""
+        node, top = unit.node, unit.top
+        if not (isinstance(node, Def) and isinstance(top, ast.ClassDef)):
+            return
+        lineage = {top.name}
+        for heir in self.classes if is_special(node.name) or node.name[0] != "_" else ():
+            if any(_name(base) in lineage for base in heir.bases):
+                lineage.add(heir.name)
+                yield from [Entry(node, heir)] if heir.name[0] != "_" else []
 
     def leading_to(self, node: ast.AST) -> list[Entry]:
         """Views first, since a request is the most telling witness, and then the nearest."""
@@ -152,7 +174,7 @@ class Entries:
         found: dict[Entry, _Unit] = {}
         while queue and len(found) < _MAX_ENTRIES:
             unit = queue.popleft()
-            if entry := self.entry(unit):
+            for entry in islice(filter(None, (self.entry(unit), *self.inherited(unit))), 4):
                 found.setdefault(entry, unit)
             callers = [user for name in sorted(unit.defines) for user in self.users[name][:16]]
             if isinstance(unit.top, ast.ClassDef) and "visit" in getattr(unit.node, "name", ""):
@@ -179,7 +201,7 @@ class Entries:
         """The checked file without the definitions that this entry cannot use."""
         roots: Iterable[ast.stmt] = [
             *(node for node in self.always if not entry.function or not _is_main_block(node)),
-            *(self.unit_of[e.function].top for e in (entry, entry.earlier) if e and e.function),
+            *(e.outer or e.function for e in (entry, entry.earlier) if e and e.function),
         ]
         needed = set(roots)
         pending = list(needed)

@@ -7,15 +7,18 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count
+from pathlib import Path
 
 from insofar.core.domain import Source
 from insofar.core.ir import Obligation, Span
 
 # Harmless commands. The first that the program never mentions marks what a payload brought in.
 _MARKERS = ("id", "whoami", "uname", "logname", "tty", "nproc")
+_MAX_TEMPLATE = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +60,7 @@ class Project:
         self.files = [_parse(source) for source in sources]
         self.main = self.files[0]
         self.constants: set[str] = set()
+        self.templates: dict[tuple[str, str], str | None] = {}
         self.owners: dict[ast.AST, File] = {}
         self.lines: dict[tuple[str, int], list[ast.expr]] = defaultdict(list)
         for file in self.files:
@@ -84,6 +88,18 @@ class Project:
         if isinstance(node, ast.expr | ast.arg) and node in self.owners:
             return self.owners[node].span(node)
         return None
+
+    def template(self, folder: str, name: str) -> str | None:
+        """The text of a small file in a folder that lies under the checked file's own."""
+        if (folder, name) not in self.templates:
+            self.templates[folder, name] = None
+            with suppress(OSError, ValueError, RuntimeError):
+                home = Path(self.main.path).resolve().parent
+                file = (home / folder / name).resolve()
+                is_near = file.is_relative_to(home) and file.is_file()
+                if is_near and file.stat().st_size <= _MAX_TEMPLATE:
+                    self.templates[folder, name] = file.read_text(encoding="utf-8")
+        return self.templates[folder, name]
 
     def find(self, module: str, level: int, importer: File) -> File | None:
         """The file that an import names, beside the importer or under a folder above it."""

@@ -14,6 +14,7 @@ from insofar.domains.python.witness.evaluator import regexes
 from insofar.domains.python.witness.evaluator.values import Event, GiveUp, Value
 from insofar.domains.python.witness.world.inputs import (
     ABSENT,
+    CODECS,
     DICT,
     LIST,
     TEXT,
@@ -112,6 +113,8 @@ class Hints:
                 yield {each.key: TEXT}
             elif each.choice == DICT:
                 yield {each.key: Choice("dict")}
+            elif each.choice.kind == "list" and len(each.choice.members) == 1:
+                yield {each.key: replace(each.choice, members=(0, 1))}
 
     def encodings(self) -> Iterator[Change]:
         for event in self.events:
@@ -170,6 +173,8 @@ class Hints:
                 yield from ((each, _having(each, attribute)) for each in self.holding(value))
             case "iterate", (value,):
                 yield from ((each, _become(each, LIST)) for each in self.holding(value))
+            case "xml", (document, path):
+                yield from self.documented(document, path)
             case "isinstance", (value, kind) if kind in _KINDS_BY_TYPE and not result:
                 yield from (
                     (each, _become(each, _KINDS_BY_TYPE[kind])) for each in self.holding(value)
@@ -201,6 +206,16 @@ class Hints:
                 glue = "&" if query else "?" * ("/" in str(each.text))
                 text = str(each.text).replace(each.word, "x")
                 yield each, each.with_text(f"{text}{glue}{wanted}={each.word}")
+
+    def documented(self, document: str, path: str | None) -> Iterator[tuple[Input, Choice]]:
+        """Makes a text into an XML document, or adds a part to one."""
+        for each in self.inputs:
+            choice = each.choice
+            if path is None and each.text == document:
+                yield each, Choice("dict", codecs=(*choice.codecs, "xml"), binary=choice.binary)
+            elif path is not None and choice.codecs[-1:] == ("xml",):
+                is_new = path not in choice.members and CODECS["xml"](each.decoded) == document
+                yield each, replace(choice, members=choice.members + (path,) * is_new)
 
     def converted(self, short: str, event: Event) -> Iterator[tuple[Input, Choice]]:
         for operand in event.operands:
@@ -284,6 +299,9 @@ class Hints:
                     yield from self.towards(haystack, wanted)
                 yield from self.affixed(haystack, part, at_start=False)
                 yield from self.indexed(haystack, needle)
+                # In a list, `in` looks at whole items, and a client may send one for a text.
+                sent = (each for each in self.holding(haystack) if each.key[0] == "json")
+                yield from ((each, _become(each, LIST)) for each in sent)
             return
         for each in self.holding(haystack) if part is not None else ():
             members = each.choice.members

@@ -31,6 +31,7 @@ _BY_ANNOTATION = {
     r"^(Optional\[)?(int|float)\b": Choice("int", 1),
     r"^bool": Choice("bool", True),
 }
+_BY_PATTERN = {".*": "path", ".+": "path", "[^/]+": "str", r"\d+": "int", "[0-9]+": "int"}
 
 
 def drive(world: World, entry: Entry, statements: Sequence[ast.stmt]) -> None:
@@ -112,17 +113,23 @@ class _Driver:
         bases = " ".join(getattr(instance, "__markers__", ()))
         if not is_django and not ("flask" in bases and node.name in VERBS):
             return None
-        converters = {
-            found[2]: found[1]
-            for text in sorted(self.world.project.constants if names[is_django:] else ())
-            for found in URL_PARAMETER.finditer(text)
-        }
-        rule = "".join(f"/<{converters.get(name) or 'str'}:{name}>" for name in names[is_django:])
+        rule = "".join(f"/<{self.converter(name)}:{name}>" for name in names[is_django:])
         decorators = " ".join(map(ast.unparse, node.decorator_list))
         methods = [verb for verb in VERBS if verb == node.name or verb.upper() in decorators]
         framework = "django" if is_django else "restful" if "restful" in bases else "flask"
         options = {"methods": methods or ["GET", "POST"]}
         return Route(framework, None, view, f"/{node.name}{rule}", options)
+
+    def converter(self, name: str) -> str:
+        """As a route in the program declares it. With none, the narrowest that the input needs."""
+        for text in sorted(each for each in self.world.project.constants if f"{name}>" in each):
+            if group := re.search(rf"\(\?P<{name}>(.*?)\)", text):
+                return _BY_PATTERN.get(group[1], "slug")
+            for found in URL_PARAMETER.finditer(text):
+                if found[2] == name:
+                    return found[1] or "str"
+        planned = self.world.inputs.plan.get(("url", name), TEXT)
+        return "path" if "/" in str(planned.value) else "str"
 
     def follow(self, node: Def, callee: Value, skip: int, kind: str) -> None:
         """Calls a function and uses what it returns."""

@@ -8,7 +8,7 @@ import time
 from collections import deque
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from urllib.parse import quote
 
 from insofar.core.ir import Obligation
@@ -36,7 +36,9 @@ _MAX_HINTS = 60
 _MAX_SEEDS = 5
 _MAX_CARRIERS = 6
 _MAX_REPAIRS = 8
+_MAX_WAIVERS = 3
 _MAX_EVENTS = 300
+_TESTS = frozenset({"test", "eq", "ne", "is_"})
 _PLAIN_RULES = SETTING_RULES | {"archive-extraction"}
 
 
@@ -77,8 +79,22 @@ class Search:
         if identity in self.tried or not self.allowance:
             return None
         self.tried.add(identity)
+        world = self.evaluate(plan)
+        confirmed = [each for each in world.sinks.found if each in self.open]
+        # A witness must not rest on the order of a set, which no caller can choose.
+        for turn in world.machine.order.other_turns():
+            if confirmed:
+                again = self.evaluate(plan, turn).sinks.found if self.allowance else {}
+                confirmed = [each for each in confirmed if each in again]
+        for obligation in confirmed:
+            self.found[obligation] = Success(world, carrier)
+            del self.open[obligation]
+        return world
+
+    def evaluate(self, plan: Plan, turn: int = 0) -> World:
         budget = Budget(self.allowance.deadline)
         world = World(self.setting, plan, budget)
+        world.machine.order.turn = turn
         # However a run ends, what it had confirmed by then stands.
         try:
             drive(world, self.entry, self.statements)
@@ -87,9 +103,6 @@ class Search:
         except BaseException:
             pass
         self.allowance.steps -= budget.steps + _RUN_COST
-        for obligation in world.sinks.found.keys() & self.open.keys():
-            self.found[obligation] = Success(world, carrier)
-            del self.open[obligation]
         return world
 
     def search(self) -> dict[Obligation, Success]:
@@ -173,12 +186,17 @@ class Search:
         marker = self.setting.project.marker
         for _ in range(_MAX_REPAIRS):
             events, progress = _stopping_events(world, known)
+            hints = Hints(world)
             changes = (
                 change
-                for change in _distinct(Hints(world).from_events(events))
+                for change in _distinct(hints.from_events(events))
                 if carrier not in change or marker in str(change[carrier].value)
             )
-            for change in islice(changes, _MAX_REPAIRS):
+            # Another input may let through what the guard turned aside.
+            later = world.machine.events[progress : progress + _MAX_EVENTS]
+            tests = (event for event in later if event.name in _TESTS)
+            waivers = (change for change in hints.from_events(tests) if carrier not in change)
+            for change in chain(islice(changes, _MAX_REPAIRS), islice(waivers, _MAX_WAIVERS)):
                 if target not in self.open:
                     return
                 changed = self.run({**world.inputs.plan, **change}, carrier)
@@ -235,6 +253,7 @@ def _carriers(seed: World, received: str) -> list[Input]:
         each
         for each in seed.inputs.read.values()
         if each.key[0] not in STATE_CHANNELS
+        and "xml" not in each.choice.codecs
         and (each.choice.kind == "dict" or each.may_be(each.with_text("")))
     ]
 

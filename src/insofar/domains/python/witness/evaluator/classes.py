@@ -121,8 +121,10 @@ def add_fields(machine: Machine, kind: Value, is_tuple: bool = False) -> Value:
         return kind
     if not (isinstance(kind, type) and kind in machine.classes):
         raise GiveUp("fields on a class that is not the program's")
-    fields = getattr(kind, FIELDS)
-    names = tuple(fields)
+    declared = {name: type_name(each) for name, each in getattr(kind, FIELDS).items()}
+    if any(re.search(r"\b(KW_ONLY|InitVar)\b", each) for each in declared.values()):
+        return machine.unknown
+    names = tuple(name for name, each in declared.items() if "ClassVar" not in each)
     validates = PYDANTIC in getattr(kind, "__markers__", ())
 
     def initialise(instance: Value, /, *given: Value, **named: Value) -> None:
@@ -134,7 +136,7 @@ def add_fields(machine: Machine, kind: Value, is_tuple: bool = False) -> Value:
                 raise TypeError(f"missing argument {name!r}")
             value = values[name] if name in values else getattr(kind, name)
             # Pydantic would convert or refuse anything but a value of just the declared type.
-            if validates and name in values and type(value).__name__ != type_name(fields[name]):
+            if validates and name in values and type(value).__name__ != declared[name]:
                 raise GiveUp("a field that is validated")
             state: Value = vars(instance)
             state[name] = machine.call(value.make, []) if isinstance(value, Factory) else value

@@ -38,6 +38,15 @@ Steps: TypeAlias = Generator[Value, Value, Jump | None]
 NOT_THE_PROGRAMS = (GiveUp, RecursionError, MemoryError, GeneratorExit, KeyboardInterrupt)
 
 
+def _reads_shadowed_name(node: ast.ClassDef, scope: Scope) -> bool:
+    """Until a class binds a name, Python looks for it in the module, and skips the function."""
+    own = [each for each in node.body if not isinstance(each, ast.FunctionDef)]
+    names = [each for statement in own for each in ast.walk(statement) if type(each) is ast.Name]
+    bound = {each.id for each in names if isinstance(each.ctx, ast.Store)}
+    read = {each.id for each in names if isinstance(each.ctx, ast.Load)}
+    return bool(bound & read & (scope.local or set()))
+
+
 class Interpreter(Expressions):
     def __init__(self, host: Host, budget: Budget) -> None:
         super().__init__(host, budget)
@@ -251,6 +260,8 @@ class Interpreter(Expressions):
         if isinstance(node, ast.ClassDef):
             bases = self.spread([*node.bases, *(each.value for each in node.keywords)], scope)
             inner = Scope({}, scope.closure)
+            if scope.closure.local and _reads_shadowed_name(node, scope.closure):
+                raise GiveUp("a class that may read the module's name past a function's")
             self.run(node.body, inner)
             value = make_class(self, node, bases, inner.variables)
         else:

@@ -34,12 +34,16 @@ _WIDE_FIELD = re.compile(r"[%)][-+ #0-9.]*?(?:\d{4}|\*)")
 
 @dataclass(slots=True)
 class Budget:
-    """Steps decide. The deadline is a backstop for a machine that is far too slow."""
+    """Steps decide. The deadline is a backstop for a machine that is far too slow.
+
+    `unordered` counts the sets of several items that have been weighed.
+    """
 
     deadline: float
     limit: int = MAX_STEPS
     steps: int = 0
     checkpoint: int = 0
+    unordered: int = 0
 
     def spend(self, steps: int = 1) -> None:
         self.steps += steps
@@ -63,6 +67,7 @@ class Budget:
                 pending += dict.items(item)
             elif isinstance(item, _CONTAINERS):
                 pending += item
+                self.unordered += isinstance(item, set | frozenset) and len(item) > 1
             elif isinstance(item, range):
                 items += len(item[: MAX_ITEMS + 1])
             elif isinstance(item, BaseException):

@@ -7,13 +7,14 @@ import enum
 import operator
 import re
 import string
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, MutableSequence, Sequence
 from types import GeneratorType, MethodType, SimpleNamespace
 from typing import Protocol
 
 from insofar.domains.python.witness.evaluator import regexes
 from insofar.domains.python.witness.evaluator.allowed import may_construct, may_read
 from insofar.domains.python.witness.evaluator.limits import MAX_ITEMS, Budget, is_network
+from insofar.domains.python.witness.evaluator.sets import SetOrder
 from insofar.domains.python.witness.evaluator.values import (
     Event,
     Function,
@@ -33,10 +34,15 @@ _MATCHING = frozenset(
     {"match", "fullmatch", "search", "findall", "finditer", "split", "sub", "subn"}
 )
 # These store or fetch without looking inside what they are given.
-_STORING = frozenset({"append", "appendleft", "insert", "items", "keys", "values", "len", "iter"})
+_STORING = frozenset({"append", "appendleft", "insert", "items", "keys", "values", "len"})
 _COMPOSING = frozenset({"join", "joinpath", "replace", "PurePosixPath", "str", "repr"})
 _KEYED = frozenset({"get", "pop", "setdefault"})
-_ORDERED = frozenset({"list", "tuple", "join", "enumerate", "iter", "zip", "map", "extend"})
+_CALLING = frozenset({"map", "filter", "starmap", "takewhile", "dropwhile", "reduce"})
+_ITERATING_ALL = frozenset({"zip", "zip_longest", "chain"})
+_ITERATING_FIRST = frozenset(
+    """list tuple join enumerate iter extend extendleft update sorted sum deque fromkeys dict
+    OrderedDict Counter islice groupby""".split()  # noqa: SIM905
+)
 _CODECS = frozenset({"utf8", "ascii", "latin1", "iso88591", "utf16", "utf8sig", "unicodeescape"})
 _ERROR_HANDLERS = frozenset({"strict", "ignore", "replace", "surrogateescape", "backslashreplace"})
 _LONG_NUMBER = re.compile(r"\d{4}")
@@ -68,6 +74,7 @@ class Machine:
     def __init__(self, host: Host, budget: Budget) -> None:
         self.host = host
         self.budget = budget
+        self.order = SetOrder()
         self.unknown = Unknown(self)
         self.unknown_holds_input = False
         self.site: ast.AST | None = None
@@ -127,12 +134,20 @@ class Machine:
             return self.absorb(operands)
         if short in ("str", "repr") and given and isinstance(given[0], Simulated | SimulatedError):
             return self.absorb(operands)
+        if short == "pop" and operands and isinstance(operands[0], set) and operands[0]:
+            operands[0].remove(first := next(self.iterate(operands[0])))
+            return first
+        unordered = self.budget.unordered
         if stores and short in _KEYED:
             self.budget.weigh(given[:1])
         elif short not in _STORING:
+            iterated = _iterated(short, len(given))
+            given = [self.in_order(v) if at in iterated else v for at, v in enumerate(given)]
+            named = {key: self.in_order(v) if key == "iterable" else v for key, v in named.items()}
             given = [self.prepare(short, value, stores) for value in given]
             named = {key: self.prepare(short, value, stores) for key, value in named.items()}
             operands = (*callee.receiver, *given, *named.values())
+            unordered = self.budget.unordered
             self.budget.admit(short, operands)
             self.admit_special(callee, short, given, named)
         result = None
@@ -140,14 +155,21 @@ class Machine:
             result = self.budget.check(callee.function(*given, **named))
         finally:
             self.events.append(Event(callee.name, operands, result))
-        return result
+        shows_set = not stores and self.budget.unordered > unordered
+        return self.absorb(operands) if shows_set and isinstance(result, str | bytes) else result
+
+    def in_order(self, value: Value) -> Value:
+        """Stands for a value that real code will iterate."""
+        if isinstance(value, str):
+            self.events.append(Event("iterate", (value,)))
+        return list(self.iterate(value)) if isinstance(value, set | frozenset) else value
 
     def prepare(self, function: str, value: Value, stores: bool) -> Value:
         """Keeps what real code may call or iterate within the budgets."""
         if isinstance(value, type) and (not stores or function == "sort"):
             return Model(lambda *given, **named: self.construct(value, given, named))
-        if isinstance(value, set | frozenset) and function in _ORDERED:
-            return list(self.iterate(value))
+        if isinstance(value, Simulated) and function in _CALLING:
+            return _Callback(self, value)
         if isinstance(value, Iterator) and function == "join":
             return list(self.iterate(value))
         return self.metered(value)
@@ -193,9 +215,8 @@ class Machine:
         if isinstance(value, str):
             self.events.append(Event("iterate", (value,)))
         elif isinstance(value, set | frozenset):
-            # Hashes of text differ between processes.
             self.budget.weigh(value)
-            value = sorted(value, key=lambda item: item if isinstance(item, str) else "")
+            value = self.order.arrange(value)
         return (item for item in value if not self.budget.spend())  # type: ignore[func-returns-value]
 
     def attribute(self, value: Value, name: str) -> Value:
@@ -283,6 +304,8 @@ class Machine:
         if key is self.unknown or isinstance(container, type):
             return self.unknown(key)
         self.budget.weigh(key)
+        if isinstance(container, str) and isinstance(key, int):
+            self.events.append(Event("iterate", (container,)))
         try:
             return container[key]
         except (LookupError, TypeError):
@@ -299,6 +322,8 @@ class Machine:
             return (left, right)
         if name == "mod" and isinstance(right, tuple) and any(v is self.unknown for v in right):
             return self.absorb((left, right))
+        if in_place and isinstance(left, MutableSequence):
+            right = self.in_order(right)
         function = getattr(operator, f"__{'i' * in_place}{name}__")
         return self.call_pure(Pure(self, name, function), (left, right), {})
 
@@ -320,12 +345,42 @@ class Machine:
     def format(self, value: Value, specification: Value = "") -> Value:
         if isinstance(value, Simulated | SimulatedError) or specification is self.unknown:
             return self.absorb([value])
+        unordered = self.budget.unordered
         self.budget.weigh(value)
         if _LONG_NUMBER.search(specification):
             raise GiveUp("a field is too wide")
         text = format(value, specification)
+        if self.budget.unordered > unordered:
+            return self.absorb([value])
         self.events.append(Event("str", (value,), text))
         return text
+
+
+def _iterated(function: str, count: int) -> range:
+    """The positions of the arguments that a function goes through, where their order matters."""
+    if function in _CALLING:
+        return range(1, count if function == "map" else 2)
+    is_first = function in _ITERATING_FIRST or (function in ("min", "max") and count == 1)
+    return range(count if function in _ITERATING_ALL else is_first)
+
+
+class _Callback(Simulated):
+    """A library's value, given to `map` or its like. Its calls belong to where it was given."""
+
+    def __init__(self, machine: Machine, value: Value) -> None:
+        self.machine = machine
+        self.value = value
+        self.site = machine.site
+
+    def __call__(self, /, *given: Value) -> Value:
+        outer, self.machine.site = self.machine.site, self.site
+        try:
+            return self.machine.call(self.value, given)
+        finally:
+            self.machine.site = outer
+
+    def __iter__(self) -> Iterator[Value]:
+        return iter(self.value)
 
 
 class _Formatter(string.Formatter):

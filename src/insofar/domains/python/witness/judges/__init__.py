@@ -32,6 +32,7 @@ JUDGES: dict[str, dict[str, Callable[[Evidence], str | None]]] = {
         "shell-injection": commands.list_runs_payload,
         "option-injection": commands.list_takes_option,
     },
+    "fed": dict.fromkeys(("program-injection", "shell-injection"), commands.fed_runs_payload),
     "program": {"program-injection": commands.is_chosen_program},
     "code": {"code-injection": code.python},
     "module": {"code-injection": code.module},

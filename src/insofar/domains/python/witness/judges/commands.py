@@ -80,14 +80,15 @@ def _takes_option(words: Sequence[str], marker: str) -> bool:
     while len(words) > 1 and posixpath.basename(words[0]) in _WRAPPERS:
         words = words[1:]
     name = posixpath.basename(words[0]) if words else ""
-    payload = OPTIONS.get(name, "--") + marker
+    # The program's own `--idle` does not hold the marker `id`.
+    payload = re.compile(rf"({re.escape(OPTIONS.get(name, '--'))}|-){marker}(?![^\W_])")
     letters = next((each for names, each in _FLAGS.items() if name in names.split()), "")
     # Whether the word may be the value of the option before it.
     is_value = False
     for word in words[1:] if name not in _NO_OPTIONS else ():
         if word == "--":
             return False
-        if not is_value and word.startswith(payload):
+        if not is_value and payload.match(word):
             return True
         is_flag = word in _LONG_FLAGS or "=" in word or set(word[1:]) <= set(letters)
         bundles_file = name == "tar" and word is words[1] and word.endswith("f")
@@ -122,6 +123,13 @@ def list_takes_option(evidence: Evidence) -> str | None:
     words = _words(evidence)
     takes = _takes_option(words, evidence.marker)
     return f"runs {evidence.shown(shlex.join(words))}" if takes else None
+
+
+def fed_runs_payload(evidence: Evidence) -> str | None:
+    """The callee is a program that was started with no script, and the value is its input."""
+    name = posixpath.basename(evidence.callee)
+    runs = name != "su" and _runs_payload([[name, "-c", evidence.text]], evidence.marker)
+    return f"feeds {evidence.shown()} to {evidence.shown(name)}" if runs else None
 
 
 def is_chosen_program(evidence: Evidence) -> str | None:

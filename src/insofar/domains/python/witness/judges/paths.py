@@ -27,18 +27,28 @@ def _is_aimed(path: str, marker: str) -> bool:
     return bool(re.match(rf"/(etc|tmp)/{marker}|.*-{marker}/{marker}", absolute(path)))
 
 
+def _is_next_door(evidence: Evidence) -> bool:
+    """Whether one step up was put under a base. A base that an input named may be left that far."""
+    texts = [each.text for each in evidence.inputs if each.text]
+    if not any(f"../{evidence.marker}" in text for text in texts):
+        return False
+    base = base_of(evidence, evidence.marker)
+    return base is not None and not any(text in base.text for text in texts)
+
+
 def _escape(evidence: Evidence, verb: str, needs_join: bool = False) -> str | None:
     path, needle = evidence.text, evidence.marker
     if "\0" in path:
         return None
     if not _is_aimed(path, needle):
-        # With no slash to spare, `..` still reaches a file or a folder that the program names.
-        needle = ".."
-        is_given = any(each.text == needle for each in evidence.inputs)
-        is_own = any(needle in each.split("/") for each in evidence.project.constants)
-        matters = _ON_FOLDERS.search(evidence.callee) or "../" in path
-        if is_own or not is_given or not matters:
+        if any(".." in each.split("/") for each in evidence.project.constants):
             return None
+        if not _is_next_door(evidence):
+            # With no slash to spare, `..` still reaches a file or a folder that the program names.
+            needle = ".."
+            matters = _ON_FOLDERS.search(evidence.callee) or "../" in path
+            if not matters or all(each.text != needle for each in evidence.inputs):
+                return None
     base = base_of(evidence, needle)
     if base is None:
         is_chosen = needle == ".." or evidence.from_caller or needs_join

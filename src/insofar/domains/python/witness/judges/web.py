@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from html.parser import HTMLParser
 from urllib.parse import urlsplit
 
 from insofar.domains.python.witness.judges.evidence import Evidence
@@ -12,32 +11,13 @@ from insofar.domains.python.witness.judges.origins import base_of
 DOMAIN = "example.invalid"
 
 
-class _Scripts(HTMLParser):
-    """Collects the script that a browser would run: elements, handlers and `javascript:` links."""
-
-    CDATA_CONTENT_ELEMENTS = ("script", "style", "textarea", "title", "xmp", "noscript", "iframe")  # type: ignore[assignment, misc, unused-ignore]
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.scripts: list[str] = []
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        for name, value in attrs:
-            if value and name.startswith("on"):
-                self.scripts.append(value)
-            elif value and (tag, name) in (("a", "href"), ("form", "action"), ("iframe", "src")):
-                self.scripts += re.findall(r"^javascript:(.*)", value)
-
-    def handle_data(self, data: str) -> None:
-        if self.cdata_elem == "script":
-            self.scripts.append(data)
-
-
 def html(evidence: Evidence) -> str | None:
     call = f"{evidence.marker}()"
     if call not in evidence.text.lower():
         return None
-    page = _Scripts()
+    from insofar.domains.python.witness.judges.pages import Scripts
+
+    page = Scripts()
     try:
         page.feed(evidence.text)
     except AssertionError:
@@ -80,7 +60,10 @@ def fetch(evidence: Evidence) -> str | None:
     path = re.match(r"https?://[^/?#]+(/[^?#]+/)\.\./([^?#]*)", evidence.text)
     if path and evidence.marker in path[2] and not evidence.from_caller:
         return f"fetches {evidence.shown()}, which is outside {path[1]}"
-    if not _goes_to_attacker(evidence.text, evidence.marker, ("http", "https")):
+    # For urllib3, and so for requests, a backslash ends the host.
+    is_urllib3 = evidence.callee.startswith(("requests.", "urllib3."))
+    url = evidence.text.replace("\\", "/") if is_urllib3 else evidence.text
+    if not _goes_to_attacker(url, evidence.marker, ("http", "https")):
         return None
     base = base_of(evidence, evidence.marker)
     is_whole = base is None or base.text in ("http://", "https://")

@@ -65,7 +65,7 @@ class Application(Thing):
             "route": self.route,
             "api_route": self.route,
             "add_url_rule": self.add_url_rule,
-            "register_blueprint": lambda *_given, **_named: None,
+            "register_blueprint": self.register_blueprint,
             "include_router": lambda _router, prefix="", tags=(): None,
             "errorhandler": lambda _code: world.unknown,
             "middleware": self.refuse,
@@ -83,6 +83,9 @@ class Application(Thing):
             return view
 
         return Model(register)
+
+    def register_blueprint(self, _blueprint: Value, **options: Value) -> None:
+        self.world.web.has_moved_routes |= "url_prefix" in options
 
     def add_url_rule(
         self, rule: Value, endpoint: Value = None, view_func: Value = None, **options: Value
@@ -171,6 +174,9 @@ class Web:
         self.config = _Store(world)
         self.framework = "flask"
         self.methods = ["GET", "POST"]
+        self.rule: str | None = None
+        self.has_moved_routes = False
+        self.template_folder: Value = None
 
     def route_of(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> Route | None:
         return next(
@@ -187,6 +193,7 @@ class Web:
         world, machine = self.world, self.world.machine
         self.framework = route.framework
         self.methods = route.methods
+        self.rule = route.rule
         named = self.url_values(route.rule) if route.framework != "fastapi" else {}
         if any(machine.call(hook, []) is not None for hook in self.before):
             return
@@ -220,6 +227,13 @@ class Web:
             found[2] or found[3]: self.segment(found[2] or found[3], found[1] or found[4] or "")
             for found in URL_PARAMETER.finditer(rule)
         }
+
+    def path(self) -> str | None:
+        """That of the request in progress, decoded."""
+        if self.rule is None or self.has_moved_routes or self.framework == "fastapi":
+            return None
+        values = self.url_values(self.rule)
+        return URL_PARAMETER.sub(lambda found: str(values[found[2] or found[3]]), self.rule)
 
     def segment(self, name: str, converter: str) -> Value:
         if converter in _NUMBERS:
@@ -274,7 +288,7 @@ class Web:
 
     def validate(self, value: Value, options: Keywords) -> Value:
         machine = self.world.machine
-        for option in options.keys() - _HARMLESS_OPTIONS:
+        for option in sorted(options.keys() - _HARMLESS_OPTIONS):
             limit = options[option]
             if option in ("pattern", "regex"):
                 # Pydantic's `$` does not match before a final newline.
@@ -314,7 +328,15 @@ def _abort(world: World, *_given: Value, **_named: Value) -> None:
     raise world.resolve("werkzeug.exceptions.HTTPException")()
 
 
-FUNCTIONS.update(dict.fromkeys(("flask.Flask", "flask.Blueprint"), partial(Application, "flask")))
+@function("flask.Flask")
+def _flask(world: World, *given: Value, **options: Value) -> Application:
+    is_usual = len(given) < 2 and "root_path" not in options
+    if is_usual and not any("jinja_" in file.text for file in world.project.files):
+        world.web.template_folder = options.get("template_folder", "templates")
+    return Application("flask", world, *given, **options)
+
+
+FUNCTIONS["flask.Blueprint"] = partial(Application, "flask")
 FUNCTIONS.update(
     dict.fromkeys(("fastapi.FastAPI", "fastapi.APIRouter"), partial(Application, "fastapi"))
 )

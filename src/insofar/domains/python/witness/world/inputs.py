@@ -79,6 +79,8 @@ class Input:
             return self.optional
         if self.form == "fixed":
             return choice.kind == self.choice.kind
+        if "xml" in choice.codecs:
+            return choice.kind == "dict" and (not choice.binary or self.form == "any")
         if self.form == "data" or "json" in choice.codecs:
             plain = choice.kind in ("str", "int", "float", "bool", "list", "dict")
             return plain and (not choice.binary or self.form == "any")
@@ -115,10 +117,31 @@ def _compress(window: int) -> Callable[[str], str]:
     return lambda text: str(text_of(zlib.compress(to_bytes(text), wbits=window)))
 
 
+def _write_xml(parts: Value) -> str:
+    """`parts` has texts by their path from the root. A last step `@name` is an attribute."""
+    from xml.etree import ElementTree
+
+    if not isinstance(parts, dict):
+        raise GiveUp("not the parts of a document")
+    root = ElementTree.Element("root")
+    for path, text in parts.items():
+        steps, _, attribute = path.partition("@")
+        element = root
+        for tag in filter(None, steps.split("/")):
+            child = next((each for each in element if each.tag == tag), None)
+            element = ElementTree.SubElement(element, tag) if child is None else child
+        if attribute:
+            element.set(attribute, text)
+        else:
+            element.text = text
+    return ElementTree.tostring(root, encoding="unicode")
+
+
 # zlib's `wbits` for each format.
 WINDOWS = {"zlib": 15, "gzip": 31}
 CODECS: dict[str, Callable[[Value], str]] = {
     "json": json.dumps,
+    "xml": _write_xml,
     "hex": lambda text: to_bytes(text).hex(),
     "base64": lambda text: base64.b64encode(to_bytes(text)).decode(),
     "base64url": lambda text: base64.urlsafe_b64encode(to_bytes(text)).decode(),
@@ -171,7 +194,8 @@ class Inputs:
         return self.words.setdefault(key, _WORDS[index][0] + prefix + _WORDS[index][1:])
 
     def build(self, key: Key, choice: Choice, form: Form, origin: ast.AST | None) -> Value:
-        inner: Form = "str" if form == "fixed" else "data" if choice.codecs else form
+        holds_text = form == "fixed" or "xml" in choice.codecs
+        inner: Form = "str" if holds_text else "data" if choice.codecs else form
         parts = {
             name: self.get((*key, name), TEXT, inner, origin=origin) for name in choice.members
         }

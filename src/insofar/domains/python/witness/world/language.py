@@ -78,6 +78,16 @@ def _callable(world: World, value: Value) -> Value:
     return callable(value) if is_known else world.unknown
 
 
+@function("builtins.print")
+def _print(world: World, *values: Value, **_options: Value) -> None:
+    """The text goes nowhere, but making it may run the program's own methods."""
+    for value in values:
+        kind: Value = type(value)
+        method = kind.__repr__ if kind.__str__ is object.__str__ else kind.__str__
+        if isinstance(method, Function):
+            world.machine.call(method, [value])
+
+
 @function("builtins.compile")
 def _compile(world: World, source: Value, filename: Value, mode: Value, **_: Value) -> Value:
     if source is world.unknown:
@@ -276,7 +286,6 @@ FUNCTIONS.update(
     {
         "builtins.eval": partial(_run_code, "eval"),
         "builtins.exec": partial(_run_code, "exec"),
-        "builtins.print": _constant(None),
         "builtins.type": lambda world, value: world.machine.type_of(value),
         "builtins.super": lambda world, owner, self: classes.Super(world.machine, owner, self),
         "builtins.format": lambda world, value, form="": world.machine.format(value, form),

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import TYPE_CHECKING
-from urllib.parse import urlencode
+from urllib.parse import unquote, urlencode
 
 from insofar.domains.python.witness.evaluator.values import Keywords, Model, Value
 from insofar.domains.python.witness.world.inputs import DICT, TEXT, Choice
@@ -23,6 +24,14 @@ _FIELDS = {
     "header": ("headers", "META"),
     "upload": ("files", "FILES"),
 }
+_HOST = "localhost"
+_ADDRESSES = {
+    "django": ("path", "path_info"),
+    "flask": ("path", "full_path", "url", "base_url", "host", "host_url", "url_root"),
+}
+# Werkzeug decodes a URL but for blanks, control characters, `%` and the part's own separators.
+_KEPT_IN_PATH = re.compile(r"[\0- \x7f?#]")
+_KEPT_IN_QUERY = re.compile(r"(%(?:[01].|2[0356B]|3D|7F))")
 _CHANNELS = {name: channel for channel, names in _FIELDS.items() for name in names}
 
 
@@ -112,11 +121,29 @@ class Request(Carrier):
     def json(self, *_given: Value, **_named: Value) -> Value:
         return self.world.read(("json", "body"), Choice("dict"), "data")
 
+    def query(self) -> str:
+        return urlencode(Fields(self.world, "query").everything())
+
+    def address(self, name: str) -> Value:
+        if name in ("host", "host_url", "url_root"):
+            return _HOST if name == "host" else f"http://{_HOST}/"
+        path = self.world.web.path()
+        if path is None or ("%" in path and "url" in name):
+            return self.world.unknown
+        if "url" not in name:
+            return f"{path}?{self.query()}" if name == "full_path" else path
+        url = f"http://{_HOST}" + _KEPT_IN_PATH.sub(lambda found: f"%{ord(found[0]):02X}", path)
+        parts = _KEPT_IN_QUERY.split(self.query() if name == "url" else "")
+        query = "".join(part if at % 2 else unquote(part) for at, part in enumerate(parts))
+        return f"{url}?{query}" if query else url
+
     def attribute(self, name: str) -> Value:
         world, web = self.world, self.world.web
         is_async = web.framework == "fastapi"
         if name in _CHANNELS:
             return Fields(world, _CHANNELS[name], is_meta=name == "META")
+        if name in _ADDRESSES.get(web.framework, ()):
+            return self.address(name)
         match name:
             case "method":
                 shape = "|".join(web.methods)
@@ -134,7 +161,7 @@ class Request(Carrier):
             case "referrer" | "user_agent" | "content_type":
                 return Fields(world, "header").find(name.replace("rr", "r"))
             case "query_string":
-                return urlencode(Fields(world, "query").everything()).encode()
+                return self.query().encode()
             case "remote_addr":
                 return "192.0.2.1"
             case "user" if web.framework == "django":

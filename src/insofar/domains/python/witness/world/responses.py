@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import posixpath
 import re
 from functools import partial
 from types import SimpleNamespace
@@ -15,12 +16,16 @@ from insofar.domains.python.witness.evaluator.values import (
     Simulated,
     Value,
 )
+from insofar.domains.python.witness.judges.paths import CWD, absolute
+from insofar.domains.python.witness.world.inputs import text_of
+from insofar.domains.python.witness.world.library import Thing
 from insofar.domains.python.witness.world.registry import FUNCTIONS, function, under
 
 if TYPE_CHECKING:
     from insofar.domains.python.witness.world.state import World
 
 HTML = "text/html"
+_ESCAPED_FILES = (".html", ".htm", ".xml", ".xhtml", ".svg")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&#34;", "'": "&#39;"})
 _PLACEHOLDER = re.compile(r"\{\{ *(\w+) *(?:\| *(safe|e|escape) *)?\}\}")
 
@@ -163,9 +168,26 @@ def _redirect(world: World, *given: Value, **named: Value) -> Response:
     return Response(world, "", None)
 
 
-@function("flask.render_template", "django.shortcuts.render")
-def _render_file(world: World, *_given: Value, **_named: Value) -> Value:
+@function("django.shortcuts.render")
+def _unknown_page(world: World, *_given: Value, **_named: Value) -> Value:
     return Response(world, world.unknown, HTML)
+
+
+def _stored_template(world: World, folder: Value, name: Value) -> str | None:
+    """Only one that the program names. Its working directory stands for the checked file's."""
+    folder = text_of(folder)
+    if folder is None or not isinstance(name, str) or name not in world.project.constants:
+        return None
+    if name.startswith("/") or ".." in name or world.may_hold_input([name]):
+        return None
+    return world.project.template(posixpath.relpath(absolute(folder), CWD), name)
+
+
+@function("flask.render_template")
+def _render_file(world: World, name: Value, /, **context: Value) -> Value:
+    source = _stored_template(world, world.web.template_folder, name)
+    page = _render(world, source, bool(source and name.endswith(_ESCAPED_FILES)), context)
+    return _unknown_page(world) if page is world.unknown else page
 
 
 @function("flask.url_for", "django.urls.reverse", "flask.flash")
@@ -189,9 +211,9 @@ def _render(
     world: World, source: Value, autoescape: Value, /, *given: Value, **named: Value
 ) -> Value:
     """Only templates whose tags are all plain names."""
-    context = dict(*given, **named)
     if not isinstance(source, str) or not isinstance(autoescape, bool):
         return world.unknown
+    context = dict(*given, **named)
     names = [found[1] for found in _PLACEHOLDER.finditer(source)]
     is_plain = all(isinstance(context.get(name), str | int) for name in names)
     if not is_plain or re.search(r"\{[{%#]", _PLACEHOLDER.sub("", source)):
@@ -221,10 +243,17 @@ def _template(world: World, source: Value, *, autoescape: Value = False, **_: Va
 def _environment(world: World, *, autoescape: Value = False, **options: Value) -> Value:
     if any("_string" in name for name in options):
         return world.unknown
-    stored = SimpleNamespace(render=Model(_opaque, world))
+    loader = options.get("loader")
+    is_folder = isinstance(loader, Thing) and loader.kind == "jinja2.FileSystemLoader"
+    folder = options["loader"].made_from[0] if is_folder and "finalize" not in options else None
+
+    def get_template(name: Value) -> Value:
+        source = _stored_template(world, folder, name)
+        return SimpleNamespace(render=Model(_render, world, source, autoescape))
+
     return SimpleNamespace(
         from_string=Model(lambda source: _template(world, source, autoescape=autoescape)),
-        get_template=Model(lambda _name: stored),
+        get_template=Model(get_template),
     )
 
 

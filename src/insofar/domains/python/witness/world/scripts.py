@@ -188,6 +188,10 @@ class Parser(Simulated):
         return [value] if action == "append" or count in ("*", "+", 1) else value
 
 
+def _reads_script(words: list[Value]) -> bool:
+    return len(words) < 2 and all(isinstance(word, str) and word == "-" for word in words)
+
+
 def _start(name: str, world: World, args: Value, *rest: Value, **options: Value) -> Value:
     if rest or options.get("executable") is not None:
         raise GiveUp("a way of starting a process that is not modelled")
@@ -202,7 +206,19 @@ def _start(name: str, world: World, args: Value, *rest: Value, **options: Value)
     is_text = any(
         options.get(each) for each in ("text", "universal_newlines", "encoding", "errors")
     )
-    label = world.here(f"subprocess.{name}")
+    label, site = world.here(f"subprocess.{name}"), world.machine.site
+    program, *words = (args[:1] if options.get("shell") else args) if is_list else [args]
+
+    def feed(text: Value) -> None:
+        is_bare = isinstance(program, str) and " " not in program and _reads_script(words)
+        if is_bare and isinstance(text, str if is_text else bytes):
+            world.sinks.reach("fed", text, program, site)
+
+    def communicate(input: Value = None, timeout: Value = None) -> Value:
+        feed(input if options.get("stdin") is world.resolve("subprocess.PIPE") else None)
+        return output("stdout"), output("stderr")
+
+    feed(options.get("input") if name in ("run", "check_output") else None)
 
     def output(stream: str) -> Value:
         piped = options.get(stream) is world.resolve("subprocess.PIPE")
@@ -218,7 +234,7 @@ def _start(name: str, world: World, args: Value, *rest: Value, **options: Value)
         return status
     process = Thing(world, f"subprocess.{'Popen' if name == 'Popen' else 'CompletedProcess'}", True)
     process.fields |= {"returncode": status, "args": args, "wait": Model(lambda *_, **__: status)}
-    process.fields["communicate"] = Model(lambda *_, **__: (output("stdout"), output("stderr")))
+    process.fields["communicate"] = Model(communicate)
     for stream in ("stdout", "stderr"):
         is_open = name == "Popen"
         process.fields[stream] = (

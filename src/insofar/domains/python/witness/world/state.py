@@ -16,6 +16,7 @@ from insofar.domains.python.semantics import tables
 from insofar.domains.python.witness.evaluator import allowed
 from insofar.domains.python.witness.evaluator.interpreter import Interpreter
 from insofar.domains.python.witness.evaluator.limits import Budget
+from insofar.domains.python.witness.evaluator.sets import SetOrder
 from insofar.domains.python.witness.evaluator.values import (
     Event,
     GiveUp,
@@ -32,6 +33,7 @@ from insofar.domains.python.witness.judges.paths import CWD
 from insofar.domains.python.witness.world import (
     clients,
     commands,
+    documents,
     formats,
     frameworks,
     language,
@@ -53,7 +55,7 @@ from insofar.domains.python.witness.world.registry import ATTRIBUTES, FUNCTIONS
 from insofar.domains.python.witness.world.sinks import Sinks, Targets
 
 # Importing these fills the registry.
-MODELS = (clients, commands, formats, frameworks, language, scripts, storage)
+MODELS = (clients, commands, documents, formats, frameworks, language, scripts, storage)
 
 
 @dataclass(frozen=True)
@@ -216,8 +218,10 @@ class World:
                     return True
             elif isinstance(value, dict):
                 pending += value.items()
-            elif isinstance(value, list | tuple | set | frozenset):
+            elif isinstance(value, list | tuple):
                 pending += value
+            elif isinstance(value, set | frozenset):
+                pending += SetOrder().arrange(value)
             elif type(value) in self.machine.classes or isinstance(value, SimpleNamespace):
                 pending += vars(value).values()
             elif isinstance(value, int | float):
