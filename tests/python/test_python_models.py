@@ -38,8 +38,8 @@ from insofar.domains.python.semantics.properties import (
 NAMES = {"html": html, "os": os, "re": re, "string": string, "Path": Path, "urllib": urllib}
 HEADER = "import html, os, re, string, urllib.parse\nfrom pathlib import Path\n"
 PIECES = [
-    *"a Z 7 0 _ - + . .. / // \\ ' \" < & ; : ? # @ % = , e é ² ٣ K".split(),
-    *(" ", "\n", "\t", "\r", "ls", "inf", "1e5", "https", "HTTP", "://", "example.com"),
+    *"aZ70_-+./\\'\"<&;:?#@%=,eé²٣K \n\t\r",
+    *("..", "//", "ls", "inf", "1e5", "https", "HTTP", "://", "example.com"),
 ]
 URLS = ["https://example.com", "HTTP://example.com/", " ht\ttps://example.com?", "x://example.com"]
 

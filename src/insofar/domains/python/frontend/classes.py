@@ -30,6 +30,7 @@ PROPERTY, STATIC, CLASS_METHOD = (
 )
 # A callable with its first argument supplied, and `functools.partial`.
 PARTIAL = "functools.partial"
+VIEW_MAKER = "as_view"
 _CONSTRUCTORS = ("__init__", "__post_init__")
 
 
@@ -178,6 +179,13 @@ def set_attribute(
 
 def get_member(m: Machine, cls: Class, name: str, *, optional: bool = False) -> Value:
     member, stopped_at = _find(m, cls, name, None)
+    if (
+        name == "as_view"
+        and not stopped_at
+        and hierarchy.VIEWS & {*hierarchy.library_bases(m, cls)}
+    ):
+        entries.expose_atom(m, cls, DATA)
+        return m.fresh(Kind(VIEW_MAKER))
     if not member.shape and not stopped_at and not optional:
         if name in ("__init__", "__new__") and hierarchy.library_bases(m, cls) == []:
             return m.exactly(Named("builtins.object.__init__"))

@@ -52,6 +52,7 @@ _EXPLICIT_HOOKS = frozenset(
 )
 # What such a parameter holds comes over the network, whoever passes it on.
 _REQUEST_NAMES = frozenset({"request", "req", "event", "environ"})
+_HTTP_METHODS = ("get", "post", "put", "patch", "delete", "head", "options", "dispatch_request")
 _PLAIN_CLASSES = ("builtins.", "typing.", "collections.", "os.PathLike")
 _VALIDATED = {kind.type_name: kind for kind in (INT, FLOAT, BOOL, STR)}
 
@@ -137,6 +138,11 @@ def declared_arguments(m: Machine, function: Function, arguments: Arguments) -> 
             continue
         if declared := _declared(m, function, parameter):
             keywords[parameter.arg] = declared
+    # What comes with a request comes from it, and so does all that a view's wrapper is given.
+    wraps = signature.vararg and m.knowledge.holds("uses django", function.frame.module)
+    if wraps or any(_is_request(parameter) for parameter in parameters(signature)):
+        remote = _any_arguments(m, DATA)
+        return Arguments(arguments.positional, keywords, remote.more, remote.more_keywords, True)
     return Arguments(arguments.positional, keywords, arguments.more, arguments.more_keywords, True)
 
 
@@ -158,6 +164,10 @@ def annotation(m: Machine, frame: Frame, node: ast.expr | None) -> Atom | None:
 
 def validated(m: Machine, frame: Frame, node: ast.expr | None) -> Value:
     """Untrusted data that a framework has checked against an annotation."""
+    match node:
+        case ast.Subscript(outer, ast.Tuple(options)) if ast.unparse(outer).endswith("Literal"):
+            listed = [m.constant(each.value) for each in options if isinstance(each, ast.Constant)]
+            return m.either(*listed) if len(listed) == len(options) else m.fresh(DATA)
     declared = annotation(m, frame, node) if m.flow.alive else None
     optional = [m.constant(None)] if node and not isinstance(node, ast.Name) else []
     if isinstance(declared, Class) and records.is_enum(m, declared):
@@ -195,9 +205,15 @@ def _declared(m: Machine, function: Function, parameter: ast.arg) -> Value | Non
     if known and known.kind == "object" and not known.name.startswith(_PLAIN_CLASSES):
         m.list_assumption(f"`{parameter.arg}` of `{function.name}` is a {known.name}")
         return m.fresh(Kind(known.name))
-    if parameter.arg == "request" and m.knowledge.holds("uses django", function.frame.module):
+    is_named = parameter.arg.endswith(("request", "req"))
+    if is_named and m.knowledge.holds("uses django", function.frame.module):
         return m.fresh(Kind("django.http.HttpRequest"))
-    return m.fresh(DATA) if parameter.arg in _REQUEST_NAMES else None
+    return None
+
+
+def _is_request(parameter: ast.arg) -> bool:
+    annotated = parameter.annotation and ast.unparse(parameter.annotation).endswith("Request")
+    return bool(annotated) or parameter.arg.rpartition("_")[2] in _REQUEST_NAMES
 
 
 def _is_public(name: str) -> bool:
@@ -229,18 +245,9 @@ def _run_exports(m: Machine) -> None:
 def _run_call(m: Machine, callee: Atom, kind: Kind) -> None:
     if isinstance(callee, Function | Class):
         m.node = callee.node
-    if isinstance(callee, Function) and _is_django_view(m, callee):
-        kind = DATA
     value = m.known(m.flow.fresh(), (callee,))
     result = call_from_outside(m, value, _any_arguments(m, kind), _leave)
     expose(m, _published(m, result) if isinstance(callee, Class) else result, kind)
-
-
-def _is_django_view(m: Machine, function: Function) -> bool:
-    node = function.node
-    takes = [] if isinstance(node, ast.GeneratorExp) else parameters(node.args)
-    uses_django = m.knowledge.holds("uses django", function.frame.module)
-    return uses_django and any(parameter.arg == "request" for parameter in takes[:1])
 
 
 def _published(m: Machine, instance: Value) -> Value:
@@ -263,8 +270,16 @@ def _leave(m: Machine, value: Value) -> None:
         if responses.is_response(atom):
             responses.send(m, m.exactly(atom))
         tls.hand_out(m, atom)
+    if responses.looks_like_a_page(value) and _reads_a_request(m):
+        sinks.read(m, value, "html")
     if any(Tag.JOINED in tags_of(atom) for atom in value.shape):
         sinks.read(m, value.narrowed(a for a in value.shape if not isinstance(a, Obj)), "path")
+
+
+def _reads_a_request(m: Machine) -> bool:
+    """Whether the function is a view, though no route in this file says so."""
+    read = (m.latest.get(node) for node in own_nodes(m.frame.scope.node))
+    return any(value and value.is_any("flask.Request") for value in read)
 
 
 def _expose_methods(m: Machine, instance: Value, kind: Kind, wanted: Callable[[str], bool]) -> None:
@@ -289,14 +304,16 @@ def _run_method(m: Machine, cls: Class, name: str, kind: Kind) -> None:
     instance = heap.load(m, (cls, "exposed", name))
     owners = [each for each in hierarchy.lineage(m, cls) if isinstance(each, Class)]
     members = Value(m.nothing.term, tuple(a for o in owners for a in m.knowledge.shape((o, name))))
-    arguments = _any_arguments(m, kind)
+    is_view = not hierarchy.FLASK_VIEWS.isdisjoint(hierarchy.library_bases(m, cls))
+    arguments = _any_arguments(m, DATA if is_view else kind)
+    leave = responses.leave_view if is_view and name in _HTTP_METHODS else _leave
     if name.startswith("__") and name not in _EXPLICIT_HOOKS:
         arguments = Arguments(
             more=lambda: m.either(m.fresh(DATA), heap.load(m, (cls, "exposed", name)))
         )
 
     def run(case: Value) -> Value:
-        m.own_depth, m.leaving = 1, _leave
+        m.own_depth, m.leaving = 1, leave
         if not members.is_any(classes.PROPERTY):
             return classes.call_method(m, case, name, arguments)
         m.flow.maybe(lambda: attributes.put(m, case, name, outside.source(m, kind)))

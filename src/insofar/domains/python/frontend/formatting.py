@@ -6,9 +6,9 @@ import re
 import string
 from collections.abc import Callable
 
-from . import attributes, mappings, sequences, subscripts, texts
+from . import attributes, mappings, roles, sequences, subscripts, texts
 from .machine import Machine
-from .values import BYTES, NUMBERS, OUTSIDE, STR, TUPLE, Arguments, Kind, Value
+from .values import BYTES, NONE, NUMBERS, OUTSIDE, STR, TUPLE, Arguments, Kind, Value
 
 _NUMERIC_SPEC = re.compile(
     r"(?P<align>[<>^=])?(?P<sign>[-+ ])?#?(?P<zero>0)?(?P<width>\d+)?(?P<comma>[,_])?(\.\d+)?"
@@ -55,10 +55,18 @@ def format_call(m: Machine, template: Value, arguments: Arguments) -> Value:
         return arguments.keywords.get(name) or (more() if more else None)
 
     def run(case: Value) -> Value:
+        if case.text is None and any(map(_leads_inside, arguments.every())):
+            message = "a format string that is given objects is the program's own"
+            m.check("template-injection", message, roles.is_trusted(m, case))
         filled = _fill(m, case.text, pick) if case.text is not None else None
         return filled or texts.derived(m, STR, case, *arguments.every())
 
     return m.cases(template, lambda atom: atom, run)
+
+
+def _leads_inside(value: Value) -> bool:
+    """Whether a field such as `{user.__init__.__globals__}` could read the program's state."""
+    return not value.is_all(STR.type_name, BYTES.type_name, NONE.type_name, *NUMBERS, *OUTSIDE)
 
 
 def _fill(m: Machine, template: str, pick: Callable[[str], Value | None]) -> Value | None:

@@ -25,6 +25,7 @@ from .heap import ITEMS
 from .machine import Jumps, Machine, Task
 from .scopes import FunctionNode, Scope, parameters
 from .values import (
+    DATA,
     ITERATOR,
     MAX_GENERATIONS,
     STR,
@@ -184,9 +185,19 @@ def _run(m: Machine, frame: Frame, values: dict[str, Value]) -> Value:
                     leave(m, result)
             else:
                 assert isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+                if _is_abstract(node):
+                    # A subclass elsewhere supplies it.
+                    m.flow.maybe(lambda: m.flow.jump(returned, m.fresh(DATA)))
                 statements.run_all(m, node.body)
         m.flow.arrive(returned, m.constant(None))
     return returned.result or m.nothing
+
+
+def _is_abstract(node: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+    last = node.body[-1]
+    unwritten = isinstance(last, ast.Raise) and "NotImplementedError" in ast.unparse(last)
+    marked = any(ast.unparse(each).endswith("abstractmethod") for each in node.decorator_list)
+    return marked or (unwritten and len(node.body) <= 2)
 
 
 def _yield_element(m: Machine) -> None:

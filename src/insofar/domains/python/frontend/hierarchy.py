@@ -14,6 +14,8 @@ from .values import Class, Frame, Named, Value
 _PASSIVE = frozenset(
     {"builtins.object", "abc.ABC", "typing.Generic", "typing.Protocol", "threading.Thread"}
 )
+FLASK_VIEWS = frozenset({"flask.views.View", "flask.views.MethodView"})
+VIEWS = FLASK_VIEWS | {"django.views.View", "django.views.generic.View"}
 _ENUM_MIXINS = frozenset({"builtins.str", "builtins.int"})
 # With these, a class decides for itself what attribute access or instantiation does.
 _REFLECTIVE = frozenset(
@@ -42,7 +44,8 @@ def define(m: Machine, node: ast.ClassDef) -> Value:
         value = expressions.evaluate(m, keyword.value)
         if value.only != Named("abc.ABCMeta") and not value.constant:
             m.refuse(f"a class with `{keyword.arg}=` is not modelled")
-    for name in sorted(scope.locals & _REFLECTIVE):
+    refused = _REFLECTIVE | ({"decorators"} if VIEWS & {*library_bases(m, cls)} else set())
+    for name in sorted(scope.locals & refused):
         m.refuse(f"a class that defines `{name}` is not modelled")
     frame = m.knowledge.intern(
         ("body", cls), lambda: Frame(scope, m.frame.module, m.frame, None, m.frame.generation, cls)
@@ -111,4 +114,4 @@ def is_called_back(m: Machine, cls: Class, method: str) -> bool:
 def is_modelled_base(name: str) -> bool:
     known = tables.lookup_class(name)
     extensible = known is not None and (known.subclassable or known.kind == "exception")
-    return extensible or name in _PASSIVE | records.BASES | _ENUM_MIXINS
+    return extensible or name in _PASSIVE | records.BASES | _ENUM_MIXINS | VIEWS

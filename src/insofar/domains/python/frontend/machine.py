@@ -66,6 +66,7 @@ class Output:
     requests: dict[tuple[Task, bool], None] = field(default_factory=dict)
     loaded: set[str] = field(default_factory=set)
     defined: dict[Atom, None] = field(default_factory=dict)
+    reached: set[ast.stmt] = field(default_factory=set)
     called: set[ast.AST] = field(default_factory=set)
 
 

@@ -10,7 +10,7 @@ from . import heap, library, texts
 from .machine import Machine
 from .models import paths
 from .scopes import Comprehension
-from .values import STR, Frame, Named, Value
+from .values import ARGUMENT, NONE, STR, Frame, Named, Value
 
 _BUILTINS = frozenset({*vars(builtins), "exit", "quit", "help"})
 _MODULE_ATTRIBUTES = frozenset({"__name__", "__file__", "__doc__", "__package__"})
@@ -39,6 +39,9 @@ def read(m: Machine, owner: Frame, exact: bool, name: str) -> Value:
     value = heap.load(m, cell)
     if owner.enclosing is not None:
         return value
+    if value.only == NONE and not name.startswith("_") and name not in owner.scope.global_names:
+        # Whoever imports the module is meant to set it.
+        return m.fresh(NONE, ARGUMENT)
     if len(m.knowledge.members((cell, "writers"))) == 1:
         value = heap.pinned(m, value, cell)
     if name not in owner.scope.locals or m.knowledge.holds("may be predefined", cell):

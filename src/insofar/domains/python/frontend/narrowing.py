@@ -62,9 +62,9 @@ def _narrowed(m: Machine, test: ast.expr, outcome: bool) -> Iterator[tuple[str, 
                 yield name, tested.narrowed(a for a in tested.shape if a != NONE)
         case ast.Compare(ast.Name(name), [ast.In() | ast.NotIn() as op], [container]):
             tested, options = m.latest.get(test.left), m.latest.get(container)
-            if tested and options and isinstance(op, ast.In) == outcome:
-                if (texts := _texts(m, options)) and tested.is_all(STR.type_name, *OUTSIDE):
-                    yield name, tested.narrowed([STR.tagged(Among(texts))])
+            texts = _texts(m, options) if options and isinstance(op, ast.In) == outcome else ()
+            if tested and texts and tested.is_all(STR.type_name, *OUTSIDE):
+                yield name, tested.narrowed([STR.tagged(Among(texts))])
         case ast.Call(_, [ast.Name(name), _]) if value:
             match value.view:
                 case View("isinstance", base, (tuple(instances), tuple(others))):

@@ -17,6 +17,19 @@ from .values import DATA, NONE, Arguments, Atom, Class, Named, Obj, Value, const
 if TYPE_CHECKING:
     from .library import Call
 
+_TAKING_PARTS = (
+    *("django.http.HttpResponse.write", "http.server.ResponseBody.write"),
+    *("markupsafe.Markup", "django.utils.safestring.mark_safe"),
+)
+_FAILING_ON_FOLDERS = (
+    *("builtins.open", "os.remove", "os.unlink", "flask.send_file"),
+    *(f"pathlib.Path.{name}" for name in ("open", "unlink", "read_text", "read_bytes")),
+    *("pathlib.Path.write_text", "pathlib.Path.write_bytes"),
+    "werkzeug.datastructures.FileStorage.save",
+)
+_OTHER_READERS = {("html", name): "html-part" for name in _TAKING_PARTS} | {
+    ("path", name): "file" for name in _FAILING_ON_FOLDERS
+}
 # These only print their arguments, so they call no method but the special ones.
 _ONLY_PRINTING = ("builtins.", "logging.", "pprint.")
 
@@ -33,6 +46,8 @@ def apply_all(call: Call, handled: tuple[str, ...]) -> None:
             continue
         roles = entry.roles.get(parameter, ())
         for role in roles:
+            reader = _OTHER_READERS.get((role.name, entry.name))
+            role = Role(reader) if reader else role
             _apply(m, role, value, f"`{parameter}` of `{name}`")
         if not any(role.name in ("inert", "hash", "oneof") for role in roles):
             hand_over(m, value, methods=not entry.name.startswith(_ONLY_PRINTING))

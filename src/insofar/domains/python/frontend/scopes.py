@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from functools import cached_property
 from typing import TypeAlias
 
 FunctionNode: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.GeneratorExp
@@ -32,6 +33,12 @@ class Scope:
         if isinstance(node, ast.Module):
             self.globals.clear()
         self.locals = bound - self.globals - self.nonlocals
+
+    @cached_property
+    def global_names(self) -> frozenset[str]:
+        """The names that any function inside declares global."""
+        declared = (node for node in ast.walk(self.node) if isinstance(node, ast.Global))
+        return frozenset(name for node in declared for name in node.names)
 
     def bound_at_top_level(self) -> set[str]:
         """The names that a class body binds whichever way its branches go."""

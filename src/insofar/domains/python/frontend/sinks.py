@@ -9,7 +9,7 @@ from ..semantics.properties import Safe, is_not_none
 from ..semantics.readers.base import Mark
 from . import sequences, texts
 from .machine import Machine
-from .models import code
+from .models import code, scripts
 from .values import (
     BYTES,
     INT,
@@ -40,6 +40,7 @@ _READERS = {
     "xpath": ("xpath-injection", "untrusted text is only data in the expression"),
     "template": ("template-injection", "untrusted text is only data in the template"),
     "html": ("html-injection", "untrusted text is only data in the page"),
+    "html-part": ("html-injection", "untrusted text is only data in the page"),
     "header": ("header-injection", "untrusted text cannot end the header"),
     "redirect": ("open-redirect", "untrusted text does not choose the site"),
     "fetch": ("request-forgery", "untrusted text does not choose the host"),
@@ -76,7 +77,8 @@ def read(m: Machine, value: Value, *readers: str) -> None:
     unset = ir.negate(is_not_none(value.term)) if NONE in value.shape else ir.FALSE
     term = _text(m, relevant).term
     for reader in readers:
-        require(m, reader, ir.disjoin(unset, m.has(term, Safe(reader))))
+        ways = ("path", "file") if reader == "file" else (reader,)
+        require(m, ways[0], ir.disjoin(unset, *(m.has(term, Safe(way)) for way in ways)))
 
 
 def _passes(reader: str, atom: Atom) -> bool:
@@ -84,7 +86,7 @@ def _passes(reader: str, atom: Atom) -> bool:
     if atom == NONE:
         return True
     name = type_of(atom)
-    if reader == "path":
+    if reader in ("path", "file"):
         return name == INT.type_name or tables.subclass_of(name, "io.IOBase")
     return isinstance(atom, Kind) and name in _CHECKED_WHEN_MADE.get(reader, ())
 
@@ -119,6 +121,8 @@ def joined(m: Machine, contents: Value, separator: ir.Term, kind: Kind = STR) ->
 
 def command(m: Machine, value: Value, *, shell: bool, fed: bool = False) -> None:
     """A command line or an argument list. With `fed`, its standard input is untrusted."""
+    if m.knowledge.holds("writes scripts") and scripts.may_run_one(m, value):
+        m.refuse("running a script that the program may have written is not modelled")
     readers = ["", "-options", *["-fed"] * fed]
     if shell:
         read(m, value, *(f"shell{reader}" for reader in readers))

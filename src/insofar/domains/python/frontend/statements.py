@@ -29,6 +29,7 @@ from .values import Arguments, Function, Named, Value
 def run_all(m: Machine, body: Iterable[ast.stmt]) -> None:
     for statement in body:
         if m.flow.alive:
+            m.output.reached.add(statement)
             with m.at(statement):
                 _run(m, statement)
 

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 from ..semantics.properties import AtMost
-from . import calls, heap, mappings, outside, sequences, texts
+from . import calls, heap, mappings, outside, sequences, sinks, texts
 from .machine import Machine
 from .values import (
     BYTES,
@@ -72,6 +72,8 @@ def put(m: Machine, value: Value, key: Value, item: Value | None) -> None:
             sequences.extend(m, obj, added, in_order=False)
         elif case.is_all(*OUTSIDE):
             outside.change(m, case, key, item or m.nothing)
+            if item and key.text == "Location":
+                sinks.read(m, item, "redirect")
         else:
             hook, given = ("__setitem__", [key, item]) if item else ("__delitem__", [key])
             calls.call_method(m, case, hook, Arguments(given))

@@ -21,6 +21,7 @@ from .project import Project
 from .values import ARGUMENT, Class, Function
 
 models.load()
+_MAX_LISTED = 8
 _RULE_ORDER = {name: position for position, name in enumerate(RULES)}
 
 
@@ -141,6 +142,10 @@ def _assemble(
         tuple(ir.Cell(ir.Var(name, VAL)) for name in cells),
     )
     assumptions = dict.fromkeys(text for task in own for text in outputs[task].assumptions)
+    reached = {statement for task in own for statement in outputs[task].reached}
+    if lines := sorted(_skipped(analysis.project.main.frame.scope.node, reached)):
+        listed = ", ".join(map(str, lines[:_MAX_LISTED])) + " and more" * (len(lines) > _MAX_LISTED)
+        assumptions[f"no run reaches the calls on line{'s' * (len(lines) > 1)} {listed}"] = None
     if any(ARGUMENT in task.arguments for task in own):
         assumptions[_ARGUMENTS] = None
     if any(
@@ -155,6 +160,14 @@ _ARGUMENTS = (
     "and passes plain values of the types that they are used as"
 )
 _IMPORTED = "what is not modelled in the imported files' other functions changes nothing used here"
+
+
+def _skipped(node: ast.AST, reached: set[ast.stmt]) -> set[int]:
+    """The lines of calls that the file's own constants rule out, as in `if DEBUG:`."""
+    if isinstance(node, ast.stmt) and node not in reached and not isinstance(node, ast.Raise):
+        return {each.lineno for each in ast.walk(node) if isinstance(each, ast.Call)}
+    inner = (child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr))
+    return set().union(*(_skipped(child, reached) for child in inner))
 
 
 def _position(analysis: Analysis, obligation: ir.Obligation) -> tuple[object, ...]:

@@ -37,6 +37,7 @@ class Tag(enum.Enum):
     # A path whose last part is a name, so that its folder is no higher than its base.
     NAMED = enum.auto()
     ENDS_WITH_SLASH = enum.auto()
+    PYTHON = enum.auto()
 
 
 @dataclass(frozen=True, slots=True)

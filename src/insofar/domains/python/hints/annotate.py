@@ -42,8 +42,8 @@ def add_hints(
         all_sure = True
         for site in index.checks:
             assert isinstance(site.statement, ir.Check)
-            sure = False
-            for atom in atoms(site.statement.condition):
+            sure, condition = False, site.statement.condition
+            for atom in atoms(condition):
                 subject, prop = atom.arguments
                 found = search.derive(subject, Has(vocabulary.property_of(prop)), Place(site))
                 if found:
@@ -51,6 +51,8 @@ def add_hints(
                     sure = found.sure
                     for assumption in found.assumptions:
                         assumed[assumption].add(site.statement.obligation)
+                if sure and isinstance(condition, ir.Op) and condition.operator == "||":
+                    break
             all_sure &= sure
         if not all_sure:
             _rule_out_paths(search, index, hints)

@@ -36,7 +36,7 @@ def first(search: Search, term: ir.Term, goal: Goal, place: Place) -> Iterator[D
             yield Derivation(term, steps=[fact])
         case Has(Safe(reader)):
             flow = Flow(facts.start(reader))
-            yield _accepted(search, search.derive(term, flow, place), flow)
+            yield _accepted(search, search.derive(term, flow, place), flow, reader)
         case Has(Tame() as tame):
             limit = facts.tame_length(tame)
             if limit is None:
@@ -49,7 +49,9 @@ def first(search: Search, term: ir.Term, goal: Goal, place: Place) -> Iterator[D
 def last(search: Search, term: ir.Term, goal: Goal, place: Place) -> Iterator[Derivation | None]:
     match goal:
         case Flow(context) if context.separator is None:
-            yield from _as_a_whole(search, term, context, place)
+            # A literal that the reader refuses must not get by as unknown text.
+            if isinstance(term, ir.Var):
+                yield from _as_a_whole(search, term, context, place)
         case Flow(context):
             yield _any_number(search, term, context, place)
         case Has(Safe("code") as safe):
@@ -58,7 +60,7 @@ def last(search: Search, term: ir.Term, goal: Goal, place: Place) -> Iterator[De
         case Has(Safe(reader)):
             flow = Flow(facts.start(reader))
             for known in _as_a_whole(search, term, flow.context, place):
-                yield _accepted(search, known, flow)
+                yield _accepted(search, known, flow, reader)
         case Has(prop) if prop in (CHOSEN, INHERITABLE):
             known = search.derive(term, Has(TRUSTED), place)
             yield known and search.convert(known, Has(TRUSTED), prop)
@@ -75,10 +77,12 @@ def last(search: Search, term: ir.Term, goal: Goal, place: Place) -> Iterator[De
                     yield _noting_choice(found, whole == CHOSEN, context)
 
 
-def _accepted(search: Search, known: Derivation | None, flow: Flow) -> Derivation | None:
-    if not known or not facts.accepted(replace(flow.context, states=known.outcome)):
+def _accepted(
+    search: Search, known: Derivation | None, flow: Flow, reader: str
+) -> Derivation | None:
+    if not known or not facts.accepted(replace(flow.context, states=known.outcome), reader):
         return None
-    return search.convert(known, flow, Safe(flow.context.reader))
+    return search.convert(known, flow, Safe(reader))
 
 
 def _as_a_whole(

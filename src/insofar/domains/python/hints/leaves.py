@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 HOST_PATHS = "host paths"
 # What a part of a text is first thought to be made of, narrowest first.
-_ALPHABETS = tuple(map(Pattern, ("[0-9]", "[0-9A-Za-z]", r"\w", r"[\w.-]", "[^/]")))
+_ALPHABETS = tuple(map(Pattern, ("[0-9]", "[0-9A-Za-z]", r"\w", r"[\w.-]", "[^<>\"']", "[^/]")))
 
 
 def from_literal(search: Search, term: ir.Int, goal: Goal) -> Derivation | None:

@@ -35,6 +35,7 @@ from .properties import (
 )
 from .readers import READERS
 from .readers.base import Mark, State, Symbol
+from .readers.path import PathReader
 from .syntax_nodes import HARMLESS_NODES
 
 # A regex guard may take about this many steps on text of bounded length.
@@ -62,11 +63,14 @@ class FalseFactError(Exception):
 
 
 def start(reader: str) -> Context:
-    return Context(reader, frozenset({READERS[reader].start}))
+    """ "file" is the path reader, for a sink that fails on a folder."""
+    name = "path" if reader == "file" else reader
+    return Context(name, frozenset({READERS[name].start}))
 
 
-def accepted(context: Context) -> bool:
-    return all(map(READERS[context.reader].accepts, context.states))
+def accepted(context: Context, reader: str) -> bool:
+    accepts = PathReader().may_name_a_file if reader == "file" else READERS[reader].accepts
+    return all(map(accepts, context.states))
 
 
 @functools.lru_cache(maxsize=1 << 14)
@@ -179,7 +183,7 @@ def entails(premises: Sequence[Premise], conclusion: Property) -> bool:
         case Reads(first, last), Reads(same, wider):
             return first == same and _within(last, wider)
         case Reads(first, last), Safe(reader):
-            return first == start(reader) and accepted(last)
+            return first == start(reader) and accepted(last, reader)
         case AtMost(shorter), AtMost(longer):
             return shorter <= longer
         case _, Reads(first, last):

@@ -276,6 +276,14 @@ def _listing(call: Call) -> Value:
     return sequences.new(m, ITERATOR, sequences.many(m, _made(m, found.term, PATH, None, *tags)))
 
 
+@refines("flask", "send_from_directory")
+@refines("werkzeug.security", "safe_join")
+def _serve(call: Call) -> Value:
+    if _spelling(call["directory"]) == "/":
+        sinks.require(call.m, "path", ir.FALSE)
+    return call.standard()
+
+
 @refines(_PATH, "is_relative_to")
 def _test_inside(call: Call) -> Value:
     return guards.flag(call.m, Outcome(inside(call.m, call.self, call.first())))
@@ -327,7 +335,7 @@ def _confines(folder: Value, path: Value) -> bool:
     if any(set(spelling.split("/")) <= unbounded for spelling in spellings):
         return False
     joined = _same_file(path)[-1].view
-    if not joined or joined.operation != "joined":
+    if not joined or joined.operation not in ("joined", "pieces"):
         return True
     base = _same_file(joined.base)
     above = source.view and source.view.operation == "parent" and source.view.base

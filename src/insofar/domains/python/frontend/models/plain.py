@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ast
+import re
 from functools import partial
 
 from ...semantics import tables
@@ -55,7 +57,15 @@ _OBJECTS = (
     "tarfile.TarFile",
     "socket.socket",
 )
-_SETTABLE = ("ssl.SSLContext", "requests.Session")
+_SESSION = "requests.Session"
+# Objects with methods that plain values have too: how they are named, and how their text begins.
+_LOOK_ALIKES = {
+    _SESSION: (r"(http|client|requests_session|\bsess(ion)?)$", "https?://"),
+    "xml.etree.ElementTree.Element": (r"(root|tree|elem|element|xml|doc|node)$", r"\.?//|\w+\[@"),
+    "tarfile.TarFile": (r"(\btar|archive)$", "(?!)"),
+    "http.server.ResponseBody": (r"wfile$", "(?!)"),
+}
+_SETTABLE = ("ssl.SSLContext", _SESSION)
 
 
 def call_method(m: Machine, receiver: Value, name: str, arguments: Arguments) -> Value:
@@ -65,7 +75,14 @@ def call_method(m: Machine, receiver: Value, name: str, arguments: Arguments) ->
         for cls in m.knowledge.members("exposed classes"):
             if isinstance(cls, Class) and classes.defines(m, cls, name):
                 arms.append(partial(_on_instance, m, cls, name, arguments))
-    if name in _READS | _SETS | _CHANGES:
+        for owner in _suggested(m, name, arguments):
+            m.list_assumption(f"a passed object's `.{name}()` behaves as {owner}'s")
+            arms.append(
+                partial(calls.call_method, m, receiver.narrowed([Kind(owner)]), name, arguments)
+            )
+    if name in _READS and (arguments.keywords or arguments.more_keywords):
+        pass  # No dictionary takes keywords.
+    elif name in _READS | _SETS | _CHANGES:
         arms.append(lambda: _on_container(m, receiver, name, arguments))
     elif kinds := _kinds_with(name, may_be_object):
         if not kinds[0].type_name.startswith("builtins.") and kinds[0] != PATH:
@@ -78,6 +95,9 @@ def call_method(m: Machine, receiver: Value, name: str, arguments: Arguments) ->
 
 
 def get_attribute(m: Machine, receiver: Value, name: str) -> Value:
+    if name == "filename":
+        # An upload or an archive names it, not the caller.
+        return Value(m.stable(name, receiver.term), (DATA,))
     piece = outside.piece(m, receiver, "attribute", name)
     is_path = name == "parts" and receiver.only == ARGUMENT
     return Value(piece.term, piece.shape, View("parts", receiver) if is_path else None)
@@ -99,6 +119,24 @@ def type_value(m: Machine, value: Value) -> Value:
     """`type(value)`."""
     made = texts.derived(m, TYPE)
     return Value(made.term, made.shape, View("type", value))
+
+
+def _suggested(m: Machine, name: str, arguments: Arguments) -> list[str]:
+    """The classes with sinks that the receiver's name or the first argument points to."""
+    callee = m.node.func if isinstance(m.node, ast.Call) else None
+    spelled = ast.unparse(callee.value).lower() if isinstance(callee, ast.Attribute) else ""
+    first = arguments.positional[0] if arguments.positional else m.nothing
+    start = first.view.base if first.view and first.view.operation == "pieces" else first
+    return [
+        owner
+        for owner, (names, openings) in _LOOK_ALIKES.items()
+        if tables.member(owner, name)
+        and (
+            re.search(names, spelled)
+            or re.match(openings, start.text or "")
+            or (owner == _SESSION and "verify" in arguments.keywords)
+        )
+    ]
 
 
 def _kinds_with(name: str, may_be_object: bool) -> list[Kind]:

@@ -10,12 +10,12 @@ from .. import guards, heap, mappings, outside, results, sequences, sinks, texts
 from ..library import Call
 from ..machine import Machine
 from ..registry import refines
-from ..values import ARGUMENT, ITERATOR, LIST, NONE, SEQUENCES, STR, Named, Value, type_of
+from ..values import ARGUMENT, ITERATOR, LIST, NONE, SEQUENCES, STR, Named, Tag, Value, type_of
 
 
 @refines("sys", "executable")
 def _python(call: Call) -> Value:
-    return texts.marked(call.m, STR, Mark.PYTHON)
+    return texts.marked(call.m, STR.tagged(Tag.PYTHON), Mark.PYTHON)
 
 
 @refines("subprocess", "run call check_call check_output Popen")

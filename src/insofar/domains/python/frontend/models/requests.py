@@ -1,16 +1,19 @@
-"""What Flask gives a view: the request's values, and the application's settings."""
+"""What a view is given: the request's values, and the application's settings and globals."""
 
 from __future__ import annotations
+
+import re
 
 from .. import calls, heap, mappings, outside
 from ..library import Call
 from ..machine import Machine
 from ..registry import declares, methods, refines
-from ..values import ARGUMENT, NONE, STR, Arguments, Kind, Value
+from ..values import ARGUMENT, BOOL, INT, NONE, STR, Arguments, Kind, Value
 
 _CONFIG = "flask.Config"
 _GLOBALS = "flask.ctx._AppCtxGlobals"
 _ANY_KEY = None
+_CGI_VARIABLES = re.compile(r"QUERY_STRING|PATH_INFO|REQUEST_URI|CONTENT_TYPE|HTTP_(?!PROXY).*")
 
 
 @refines("werkzeug.datastructures.MultiDict", "get")
@@ -29,9 +32,11 @@ def _setting(call: Call) -> Value:
     m, key = call.m, call["key"].text
     keys = m.knowledge.members(_CONFIG) if key is None else [key, _ANY_KEY]
     found = m.either(*(heap.load(m, (_CONFIG, each)) for each in keys))
-    if not found.shape:
-        # The operator supplies it.
-        found = m.either(found, outside.source(m, ARGUMENT))
+    # Flask and other modules switch settings too, so no branch on one is dead.
+    if found.is_all(BOOL.type_name, NONE.type_name, INT.type_name):
+        found = m.either(
+            found, m.fresh(INT) if found.is_any(INT.type_name) else outside.source(m, ARGUMENT)
+        )
     return m.either(found, call.get("default") or m.nothing)
 
 
@@ -67,11 +72,21 @@ def _read_global(call: Call) -> Value:
         return call.refuse("with a computed name")
     if call.short_name == "setdefault":
         heap.store(m, (_GLOBALS, name), call["default"])
-    found = m.either(heap.load(m, (_GLOBALS, name)), call.get("default") or m.nothing)
-    return found
+    # Another module or an extension may set it too.
+    return m.either(
+        heap.load(m, (_GLOBALS, name)), m.fresh(ARGUMENT), call.get("default") or m.nothing
+    )
 
 
 @methods(_GLOBALS, "__setattr__=", None)
 def _write_global(call: Call) -> Value:
     heap.store(call.m, (_GLOBALS, call.attribute), call["value"])
     return call.m.constant(None)
+
+
+@refines("os", "getenv")
+@refines("os._Environ", "get __getitem__")
+def _variable(call: Call) -> Value:
+    if not _CGI_VARIABLES.fullmatch(call["key"].text or ""):
+        return call.standard()
+    return call.m.either(call.m.fresh(STR), call.get("default") or call.m.nothing)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from insofar.core import ir
 
-from .. import heap, mappings, sequences, sinks
+from ...semantics import tables
+from .. import guards, heap, mappings, roles, sequences, sinks
 from ..machine import Machine
 from ..registry import methods, refines
 from ..values import (
@@ -46,8 +48,17 @@ def is_response(atom: Atom) -> bool:
 
 def send(m: Machine, response: Value) -> None:
     obj = heap.only_object(response)
-    if may_be_rendered(heap.get_slot(m, obj, "type")):
-        sinks.read(m, heap.get_slot(m, obj, "body"), "html")
+    content_type, body = (heap.get_slot(m, obj, slot) for slot in ("type", "body"))
+    if any("script" in str(atom.value) for atom in content_type.shape if isinstance(atom, Const)):
+        sinks.require(m, "html", roles.is_trusted(m, body))
+    if may_be_rendered(content_type):
+        sinks.read(m, body, "html")
+
+
+def looks_like_a_page(value: Value) -> bool:
+    view = value.view
+    pieces = view.detail if view and view.operation == "pieces" else ()
+    return isinstance(pieces, tuple) and any(re.search(r"</?\w", p.text or "") for p in pieces)
 
 
 def may_be_rendered(content_type: Value) -> bool:
@@ -90,6 +101,9 @@ def from_view(m: Machine, result: Value) -> Value:
 def _with_extras(m: Machine, body: Value, *extras: Value) -> Value:
     response = from_view(m, body.narrowed(atom for atom in body.shape if type_of(atom) != TUPLE))
     for extra in extras:
+        sinks.read(
+            m, extra.narrowed(a for a in extra.shape if type_of(a) == STR.type_name), "header"
+        )
         status = (INT.type_name, STR.type_name, "http.HTTPStatus", "Named")
         _set_headers(
             m, response, extra.narrowed(a for a in extra.shape if type_of(a) not in status)
@@ -122,6 +136,8 @@ def _set_header(m: Machine, response: Value, key: Value, value: Value, *, surely
     names = {str(atom.value).lower() if isinstance(atom, Const) else None for atom in key.shape}
     if names & {None, "location"}:
         sinks.read(m, value, "redirect")
+    if "refresh" in names:
+        sinks.require(m, "redirect", roles.is_trusted(m, value))
     if names & {None, "content-type"}:
         _set_type(m, response, value, surely=surely and names == {"content-type"})
 
@@ -191,3 +207,16 @@ def _set_item(call: Call) -> Value:
 def _set_content_type(call: Call) -> Value:
     _set_header(call.m, call.self, call.m.constant("content-type"), call["value"], surely=True)
     return call.m.constant(None)
+
+
+@refines("flask", "send_file")
+def _send_file(call: Call) -> Value:
+    m, name = call.m, call.get("download_name")
+    is_open = any(tables.subclass_of(type_of(atom), "io.IOBase") for atom in call.first().shape)
+    by_name = name is not None and (name.text or ".html").endswith(
+        (".html", ".htm", ".svg", ".xml")
+    )
+    if is_open and (may_be_rendered(call["mimetype"]) if call.get("mimetype") else by_name):
+        # What was written to it is not known, so it must not be shown as a page.
+        sinks.require(m, "html", guards.truth(m, call["as_attachment"]))
+    return call.standard()

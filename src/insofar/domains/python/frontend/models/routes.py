@@ -10,6 +10,7 @@ from ...semantics import tables
 from .. import (
     binding,
     calls,
+    classes,
     entries,
     heap,
     hierarchy,
@@ -22,7 +23,21 @@ from ..library import Call
 from ..machine import Machine
 from ..registry import methods, refines
 from ..scopes import parameters
-from ..values import DATA, FLOAT, INT, STR, Arguments, Atom, Class, Function, Kind, Named, Value
+from ..values import (
+    DATA,
+    FLOAT,
+    INT,
+    NONE,
+    STR,
+    Arguments,
+    Atom,
+    Class,
+    Const,
+    Function,
+    Kind,
+    Named,
+    Value,
+)
 from . import responses
 
 _ROUTE, _DEPENDS = "route", "fastapi.Depends"
@@ -32,7 +47,7 @@ _TEXTS = {None: "[^/]+", "string": "[^/]+", "str": "[^/]+", "slug": "[-a-zA-Z0-9
 
 
 def _register(m: Machine, view: Value, run: Callable[..., object], *details: object) -> None:
-    for atom in view.shape:
+    for atom in (each for each in view.shape if not isinstance(each, Const)):
         m.knowledge.note("view", atom)
         entries.request_call(m, atom, run, *details)
 
@@ -67,6 +82,8 @@ def _decorate(call: Call) -> Value:
 @refines("flask.Blueprint", "teardown_request")
 def _add_rule(call: Call) -> Value:
     view = call.get("view_func") or call["f"]
+    if view.only == NONE:
+        return call.refuse("with no function")
     if call.short_name == "after_request":
         _register(call.m, view, _run_after_request)
     else:
@@ -81,6 +98,12 @@ def _django_path(call: Call) -> Value:
     exact = call.short_name == "path" and not call.get("kwargs")
     _register(call.m, call["view"], _run_django_view, call["route"].text if exact else None)
     return call.standard("view")
+
+
+@methods(classes.VIEW_MAKER, "__call__", "name=...")
+def _as_view(call: Call) -> Value:
+    """The class's methods are entry points already."""
+    return call.m.constant(...)
 
 
 @refines("fastapi", "Depends")

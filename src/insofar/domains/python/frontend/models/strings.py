@@ -136,6 +136,11 @@ def _replace(call: Call) -> Value:
             m, [first, *(each for other in others for each in (call["new"], other))]
         )
     result = call.standard()
+    if old and new and "<" in new:
+        # The program's markup goes between pieces of the text.
+        piece = m.fresh(STR)
+        m.relate("Cut", piece.term, call.self.term)
+        m.relate("Joined", result.term, sequences.many(m, piece).term, call["new"].term)
     if old is None or new is None or len(old) != 1 or "count" in call.given:
         return result
     # What each character has become, through a chain of replacements.

@@ -24,6 +24,13 @@ _ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&#34;", 
 _TAG = re.compile(r"(\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\})", re.DOTALL)
 _UNESCAPING = re.compile(r"\b(safe|autoescape|xmlattr|urlize|Markup|raw|filter|macro|call)\b")
 _SIMPLE = re.compile(r"[-+]?\s*(\w+)\s*(\|\s*(safe|e|escape)\s*)?[-+]?")
+_INCLUDING = r"\{%[-+]?\s*(include|extends|import|from)\b"
+# A computed file, output by a statement, or branches that leave a script or a tag open.
+_UNFOLLOWED = re.compile(
+    rf"""{_INCLUDING}(?!\s*("[^"]*"|'[^']*')\s*(-?%\}}|as\b|import\b))|\{{%[-+]?\s*print\b"""
+    r"|(?:<(?:script|style)(?:(?!</|\{%).)*|<\w[^>%]*)\{%[-+]?\s*(?:el|end)",
+    re.DOTALL | re.IGNORECASE,
+)
 _ESCAPED_FILES = (".html", ".htm", ".xml", ".xhtml", ".svg")
 _FILES = "template files escape what they are given, and use it only where that is enough"
 _AUTOESCAPE = "autoescape"
@@ -56,8 +63,23 @@ def escape(m: Machine, value: Value) -> Value:
     return m.cases(value, lambda atom: type_of(atom) == MARKUP.type_name, run)
 
 
+def _checked_markup(m: Machine, text: Value) -> Value:
+    """No template will escape it again."""
+    sinks.read(m, text, "html-part")
+    return _markup(m, text)
+
+
 def _markup(m: Machine, text: Value) -> Value:
     return texts.marked(m, MARKUP, text.term) if text.shape else m.nothing
+
+
+@refines("html", "escape")
+def _escape_text(call: Call) -> Value:
+    if guards.truth(call.m, call.get("quote") or call.m.constant(True)) == ir.TRUE:
+        return call.standard("quote")
+    escaped = texts.derived(call.m, STR, call.first())
+    call.m.vouch(escaped.term, texts.matching("([^&<>]|&(amp|lt|gt|quot|#x27);)*"))
+    return escaped
 
 
 @refines("markupsafe", "escape")
@@ -91,9 +113,9 @@ def combine(m: Machine, op: ast.operator, left: Value, right: Value) -> Value:
         return m.refuse("this operator is not modelled for a Markup")
     parts = sequences.parts_of(m, right) if right.is_all(TUPLE) else (right,)
     if parts is None:
-        return m.fresh(MARKUP)
+        return _checked_markup(m, m.fresh(STR))
     escaped = sequences.of(m, TUPLE, *(escape(m, part) for part in parts))
-    return _markup(m, formatting.percent(m, m.constant(source.text), escaped))
+    return _checked_markup(m, formatting.percent(m, m.constant(source.text), escaped))
 
 
 def format_escaped(m: Machine, template: Value, arguments: Arguments) -> Value:
@@ -103,18 +125,15 @@ def format_escaped(m: Machine, template: Value, arguments: Arguments) -> Value:
         {name: escape(m, value) for name, value in arguments.keywords.items()},
     )
     if arguments.more or arguments.more_keywords:
-        return m.fresh(MARKUP)
-    return _markup(
+        return _checked_markup(m, m.fresh(STR))
+    return _checked_markup(
         m, formatting.format_call(m, m.constant(source.text) if source else template, escaped)
     )
 
 
 @refines("django.utils.html", "format_html")
 def _format_html(call: Call) -> Value:
-    page = format_escaped(call.m, call["format_string"], call.rest)
-    # Django's templates will not escape it again.
-    sinks.read(call.m, page, "html")
-    return page.narrowed([STR])
+    return format_escaped(call.m, call["format_string"], call.rest).narrowed([STR])
 
 
 @refines("flask", "render_template")
@@ -123,7 +142,7 @@ def _format_html(call: Call) -> Value:
 def _render_file(call: Call) -> Value:
     m, name = call.m, call.get("template_name") or call.first()
     call.apply_roles()
-    m.check("template-injection", "the program chooses the template", roles.is_trusted(m, name))
+    _check_choice(m, name)
     names = [atom.value if isinstance(atom, Const) else None for atom in name.shape]
     escaping = "django" in call.entry.name or all(
         str(each).endswith(_ESCAPED_FILES) for each in names
@@ -132,6 +151,10 @@ def _render_file(call: Call) -> Value:
     if call.short_name == "render":
         return responses.new(m, "django.http.HttpResponse", page, call.get("content_type"))
     return page
+
+
+def _check_choice(m: Machine, name: Value) -> None:
+    m.check("template-injection", "the program chooses the template", roles.is_trusted(m, name))
 
 
 def _from_file(m: Machine, escaping: bool) -> Value:
@@ -167,6 +190,8 @@ def _make(call: Call) -> Value:
         if call.receiver
         else guards.truth(m, call["autoescape"]) == ir.TRUE
     )
+    if name := call.get("name"):
+        _check_choice(m, name)
     tags: list[object] = [_AUTOESCAPE] * on
     text = call["source"].text if call.get("source") else call["name"].text
     if text is not None:
@@ -198,8 +223,8 @@ def _render(m: Machine, source: Value, context: Arguments, *, escaping: bool) ->
         return m.refuse("a template that reaches into Python's objects is not modelled")
     rebinding = re.search(r"\{%", tags) is not None
     plain = escaping and not _UNESCAPING.search(" ".join(re.findall(r"\{%.*?%\}", tags, re.DOTALL)))
-    if re.search(r"\{%[-+]?\s*(include|extends|import|from)\b", tags):
-        m.list_assumption(_FILES)
+    if _UNFOLLOWED.search(known):
+        return m.refuse("this template's statements are not modelled")
     output = []
     for piece in pieces:
         if piece.text is None:
@@ -209,6 +234,8 @@ def _render(m: Machine, source: Value, context: Arguments, *, escaping: bool) ->
         for index, chunk in enumerate(_TAG.split(piece.text)):
             if index % 2 == 0:
                 output.append(m.fresh(STR) if re.search(r"\{[{%#]", chunk) else m.constant(chunk))
+            elif re.match(_INCLUDING, chunk):
+                output.append(_from_file(m, escaping))
             elif chunk.startswith("{{"):
                 output.append(_expression(m, chunk[2:-2], None if rebinding else context, plain))
     return texts.concat(m, output)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from insofar.core import ir
+
 from .. import guards, heap
 from ..machine import Machine
 from ..registry import refines
@@ -43,3 +45,11 @@ def _connect(call: Call) -> Value:
     # What TLS checks by default depends on the version, so only spelled-out settings count.
     spelled_out = {"ssl_cert_reqs", "ssl_check_hostname"} <= call.given.keys()
     return call.standard(*["ssl"] * spelled_out)
+
+
+@refines("ldap3", "Server")
+def _directory(call: Call) -> Value:
+    if (call["host"].text or "").lower().startswith("ldaps:") and not call.get("tls"):
+        # ldap3 checks no certificate unless it is given a Tls object that does.
+        call.m.check("tls-verification", "an ldaps:// server is given `tls`", ir.FALSE)
+    return call.standard()

@@ -14,7 +14,7 @@ from .. import guards, texts
 from ..machine import Machine
 from ..outcomes import Outcome
 from ..registry import refines
-from ..values import STR, Atom, Value, View
+from ..values import NONE, OUTSIDE, STR, Atom, Value, View
 
 if TYPE_CHECKING:
     from ..library import Call
@@ -50,6 +50,16 @@ def _quote(call: Call) -> Value:
     letters = texts.character_class(string.ascii_letters + string.digits + "_.~-" + extra)
     call.m.vouch(quoted.term, texts.matching(f"({letters}|%[0-9A-F][0-9A-F])*"))
     return quoted
+
+
+@refines("ipaddress", "ip_address IPv4Address IPv6Address")
+def _address(call: Call) -> Value:
+    text = call["address"]
+    if text.is_all(STR.type_name, *OUTSIDE, NONE.type_name):
+        # It raises on any other text. The scope after "%" may hold almost anything.
+        spelling = "[0-9.]+" if call.short_name == "IPv4Address" else "[0-9A-Fa-f:.]+(%[^%/]+)?"
+        call.m.vouch(text.term, texts.matching(f"{spelling}|True|False"))
+    return call.standard()
 
 
 def among(m: Machine, value: Value, words: Sequence[str]) -> Outcome:

@@ -7,7 +7,7 @@ from .argv import ArgvReader
 from .base import Mark, Reader, State, Symbol
 from .code import CodeReader
 from .commands import Fault
-from .html import HtmlReader
+from .html import HtmlPartReader, HtmlReader
 from .names import HashReader, HeaderReader
 from .path import PathReader
 from .queries import LdapFilterReader, LdapNameReader, XPathReader
@@ -37,6 +37,7 @@ READERS: Mapping[str, Reader] = MappingProxyType(
         "regex": RegexReader(),
         "code": CodeReader(),
         "html": HtmlReader(),
+        "html-part": HtmlPartReader(),
         "fetch": UrlReader(relative=False),
         "redirect": UrlReader(relative=True),
         "hash": HashReader(),

@@ -71,7 +71,8 @@ class Command(NamedTuple):
             word = word.plus("/", False).plus_unknown(True)
         elif symbol not in (Mark.QUOTE_OPEN, Mark.QUOTE_CLOSE):
             word = word.plus_unknown(symbol in UNTRUSTED_MARKS)
-        if self.slot in (Slot.VALUE, Slot.CODE, Slot.FREE, Slot.NEVER):
+        names_input = self.slot is Slot.CODE and word.exact and word.text == "-"
+        if self.slot in (Slot.VALUE, Slot.CODE, Slot.FREE, Slot.NEVER) and not names_input:
             word = Word("", Shape.PLAIN, False, word.untrusted)
         if not word.untrusted:
             return word, None
@@ -110,6 +111,8 @@ class Command(NamedTuple):
         if self.slot is Slot.PROGRAM:
             return _start(program_name(word.text)) if word.exact else _NEVER
         command = self._replace(slot=Slot.ARGUMENT)
+        if self.slot is Slot.CODE and word.text == "-":
+            return _NEVER
         if self.slot in (Slot.VALUE, Slot.CODE):
             return command
         if self.options_ended:
@@ -158,12 +161,20 @@ class Command(NamedTuple):
             case Kind.SUITE if word.exact and f"{self.name} {word.text}" in PROGRAMS:
                 return _start(f"{self.name} {word.text}")
             case Kind.INTERPRETER if word.shape not in (Shape.PLUS, Shape.AT, Shape.DASH):
-                if word.exact and not _RUNS_ARGUMENTS.search(word.text):
+                if word.exact and _takes_data(word.text):
                     return Command(Slot.FREE)
         return _NEVER
 
 
 _NEVER = Command(Slot.NEVER)
+
+
+def _takes_data(script: str) -> bool:
+    """Whether a script, named or spelled out, surely runs neither its arguments nor its input."""
+    if _RUNS_ARGUMENTS.search(script) or script.startswith(("/dev/", "/proc/")):
+        return False
+    commands = [line.split() for line in re.split(r"[;&|()`\n]", script) if "$" in line]
+    return all(PROGRAMS[program_name(words[0])].kind is Kind.HARMLESS for words in commands)
 
 
 def _start(name: str) -> Command:

@@ -127,6 +127,13 @@ class HtmlReader(Lexer[Html]):
         return _scheme(state, char) if state.at is At.URL_SCHEME else state
 
 
+class HtmlPartReader(HtmlReader):
+    """Markup that more will follow, which is read as if it started in text."""
+
+    def accepts(self, state: State) -> bool:
+        return isinstance(state, Html) and state.at is At.TEXT
+
+
 def _opening(text: str, char: str) -> Html | Lost:
     if char.isascii() and char.isalpha() and text in ("", "/"):
         return Html(At.TAG_NAME, text + char)

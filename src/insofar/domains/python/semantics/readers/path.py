@@ -36,7 +36,6 @@ class Path(NamedTuple):
 _FRESH = (Segment.START, Segment.JOINED, Segment.ROOT, Segment.EMPTY)
 _AFTER_A_DOT = dict.fromkeys(_FRESH, Segment.DOT) | {
     Segment.DOT: Segment.DOTS,
-    Segment.CONFINED: Segment.UNKNOWN_DOTS,
     Segment.UNKNOWN: Segment.UNKNOWN_DOTS,
     Segment.UNKNOWN_DOTS: Segment.UNKNOWN_DOTS,
 }
@@ -48,8 +47,14 @@ class PathReader(Lexer[Path]):
     def _may_end(self, state: Path) -> bool:
         return not (state.tainted and state.segment in (Segment.DOTS, Segment.UNKNOWN_DOTS))
 
+    def may_name_a_file(self, state: State) -> bool:
+        """A path that ends in `..` is a folder, which cannot be read or removed as a file."""
+        return isinstance(state, Path) and (state.segment is Segment.DOTS or self._may_end(state))
+
     def _own(self, state: Path, char: str) -> Path | None:
         segment = state.segment
+        if segment is Segment.CONFINED and char != "/":
+            return None  # it may be the folder itself, and this would name its sibling
         if char == "/":
             if not self._may_end(state):
                 return None
@@ -84,6 +89,7 @@ class PathReader(Lexer[Path]):
             return None
         if mark is Mark.JOIN:
             return state if state.segment is Segment.ROOT else Path(Segment.JOINED, state.tainted)
-        if state == Path(Segment.DOT, True) and mark not in STAND_INS:
+        could_climb = state == Path(Segment.DOT, True) and mark not in STAND_INS
+        if could_climb or state.segment is Segment.CONFINED:
             return None
         return Path(Segment.UNKNOWN, state.tainted)

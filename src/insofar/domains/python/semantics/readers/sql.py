@@ -16,6 +16,8 @@ class Sql(NamedTuple):
 
 _CLOSERS = {"'": "'", '"': '"', "`": "`", "[": "]", "#": "\n", "--": "\n", "/*": "*/"}
 _UNFINISHED = ("sign", "exponent sign", "half a quote")
+# The name may be a keyword, so a second untrusted word could complete a clause.
+_PAST_A_NAME = "past a name"
 # An untrusted number or name, by what has been read and the kind of the next character.
 _VALUE = {
     "": {"digit": "integer", "letter": "name", "e": "name", "-": "sign"},
@@ -58,6 +60,8 @@ class SqlReader(Lexer[Sql]):
             if char in "'\"`\\$\r" or last + char in ("/*", "--"):
                 return LOST
             return Sql(closer, char if char in "*/-" else "")
+        if char.isspace() and last in ("name", "exponent", _PAST_A_NAME):
+            return Sql("", _PAST_A_NAME)
         if last == "$" and char not in DIGITS:
             return LOST  # a dollar-quoted string
         if char == "'" and last:
@@ -76,7 +80,7 @@ class SqlReader(Lexer[Sql]):
             return None if "\\" in (last, char) else Sql("'", "half a quote" * (char == "'"))
         if closer:
             return Sql(closer) if is_word(char) else None
-        if last == "$" or last + char == "--":
+        if last in ("$", _PAST_A_NAME) or last + char == "--":
             return None
         after = _VALUE.get(last, _VALUE[""]).get(_kind(char))
         return None if after is None else Sql("", after)

@@ -70,7 +70,7 @@ class UrlReader(Lexer[Url]):
         if part is Part.REST or (part is Part.UNKNOWN_SLASH and not self._relative):
             return _REST
         if part in (Part.SLASH, Part.UNKNOWN_SLASH, Part.JOINED):
-            return None if char in "/\\" else Url(Part.SLASH, "", True) if char <= " " else _REST
+            return None if char in "/\\" else Url(Part.SLASH, "", True) if char < " " else _REST
         if self._relative and part in (Part.START, Part.SCHEME):
             after = self._own(Url(part, "", True), char)
             return after if isinstance(after, Url) else None
