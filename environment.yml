@@ -8,6 +8,9 @@ dependencies:
   - dotnet-sdk=8.0.408
   - z3-solver=4.16.0.0
   - bubblewrap=0.11.1
+  # To call models, with --model.
+  - anthropic=1.4.0
+  - openai=2.29.0
   # To test, lint and measure.
   - bandit=1.9.2
   - hypothesis=6.170.1
