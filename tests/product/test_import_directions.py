@@ -16,10 +16,15 @@ ALLOWED = {
     "core": set(),
     "search": {"core"},
     "domains": {"core"},
-    "engine": {"core", "search"},
+    "agents": {"core"},
+    "compiler": {"core"},
+    "sandbox": {"core"},
+    "engine": {"core", "search", "agents", "compiler", "sandbox"},
     "report": {"core"},
     "cli": {"", "core", "engine", "report"},
 }
+# Optional extras, and the one part that may import each.
+LIBRARIES = {"anthropic": "agents", "openai": "agents"}
 # The rooms of a domain that each room must keep out of.
 FORBIDDEN_ROOMS = {
     "witness": {"frontend", "hints", "domain"},
@@ -40,7 +45,7 @@ def is_allowed(importer, imported):
     top, part, domain, room = [*imported.split("."), "", "", ""][:4]
     _, own_part, own_domain, own_room = [*importer.split("."), "", "", ""][:4]
     if top != "insofar":
-        return top in sys.stdlib_module_names
+        return top in sys.stdlib_module_names or LIBRARIES.get(top) == own_part
     if part != own_part:
         return (part if part in ALLOWED else "") in ALLOWED[own_part]
     if part == "domains":

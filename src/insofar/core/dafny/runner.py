@@ -34,7 +34,10 @@ _RUNTIME = {
 
 @dataclass(frozen=True)
 class Diagnostic:
-    """Lines and columns count from 1. `source` is the stage of Dafny that spoke."""
+    """Lines and columns count from 1. `source` is the stage of Dafny that spoke.
+
+    `related` holds the other places that it names, such as the clause that failed.
+    """
 
     file: str
     line: int
@@ -42,6 +45,7 @@ class Diagnostic:
     is_error: bool
     source: str
     message: str
+    related: tuple[Diagnostic, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -89,6 +93,7 @@ def verify(
     options: Sequence[str] = (),
     beside: Mapping[str, str] | None = None,
     cancel: threading.Event | None = None,
+    automatic_induction: bool = False,
 ) -> Run:
     """Verifies `text` in a folder of its own, with the files in `beside` for it to include.
 
@@ -106,7 +111,7 @@ def verify(
             *("--error-limit", "0", "--cores", str(cores)),
             "--json-output",
             # Without it, Dafny 4.11.0's automatic induction can prove false.
-            "--manual-lemma-induction",
+            *(() if automatic_induction else ("--manual-lemma-induction",)),
             *options,
         ]
         inherited = {key: os.environ[key] for key in _INHERITED if key in os.environ}
@@ -134,7 +139,8 @@ def _read_run(finished: Finished, log: Path) -> Run:
         try:
             record = json.loads(line)
             if record["type"] == "diagnostic":
-                diagnostics.append(_read_diagnostic(record["value"]))
+                value = record["value"]
+                diagnostics.append(_read_diagnostic(value, value["severity"] == 1, value["source"]))
             elif record["type"] == "status" and _TRAILER.fullmatch(record["value"].strip()):
                 trailer = record["value"].strip()
             else:
@@ -152,7 +158,7 @@ def _read_run(finished: Finished, log: Path) -> Run:
     )
 
 
-def _read_diagnostic(value: Any) -> Diagnostic:
+def _read_diagnostic(value: Any, is_error: bool, source: str) -> Diagnostic:
     message, arguments = value["defaultFormatMessage"], value["arguments"]
     if arguments:
         message = re.sub(r"\{(\d+)\}", lambda slot: str(arguments[int(slot[1])]), message)
@@ -162,9 +168,12 @@ def _read_diagnostic(value: Any) -> Diagnostic:
         location["filename"],
         start["line"],
         start["character"] + 1,
-        value["severity"] == 1,
-        value["source"],
+        is_error,
+        source,
         message,
+        tuple(
+            _read_diagnostic(each, False, source) for each in value.get("relatedInformation", ())
+        ),
     )
 
 

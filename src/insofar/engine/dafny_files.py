@@ -1,0 +1,56 @@
+"""Reads the user's Dafny files, and writes results beside them."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from insofar.core.domain import InputError
+from insofar.core.ir import Span
+from insofar.core.syntax import DafnySyntaxError, Node, parse, position
+from insofar.core.syntax.tokens import LONGEST_TEXT
+from insofar.engine.walk import unreadable
+
+_LONGEST_FILE = 4 * LONGEST_TEXT
+
+
+def read_text(path: str | Path) -> str:
+    """With its line ends as they are, and no byte-order mark. Raises `InputError`."""
+    if problem := unreadable(path):
+        raise InputError(problem)
+    if os.path.getsize(path) > _LONGEST_FILE:
+        raise InputError(f"is larger than {_LONGEST_FILE:,} bytes")
+    try:
+        return Path(path).read_bytes().decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"is not UTF-8 text (byte {error.start}); save it as UTF-8") from error
+
+
+def parse_file(path: str | Path, text: str) -> Node:
+    """Raises `InputError` for a text that does not parse or declares nothing."""
+    try:
+        tree = parse(text)
+    except DafnySyntaxError as error:
+        span = span_of(path, text, error.offset, error.offset + 1)
+        raise InputError(f"does not parse: {error.message}", span) from error
+    if not tree.all("member"):
+        raise InputError("is empty: it declares nothing")
+    return tree
+
+
+def span_of(path: str | Path, text: str, start: int, end: int) -> Span:
+    return Span(str(path), *position(text, start), *position(text, end))
+
+
+def write_text(path: Path, text: str) -> None:
+    """Whole or not at all, making the folder if need be. Raises `InputError`."""
+    draft = path.with_name(f".{os.urandom(8).hex()}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(text.encode())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from error
