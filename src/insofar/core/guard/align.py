@@ -1,0 +1,186 @@
+"""Finds the task's tree within the candidate's. It says what is new, not whether that is allowed.
+
+Each node of the candidate is tried against at most one node of the task, so the cost is linear.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from insofar.core.guard.findings import Remark, quoted, titled
+from insofar.core.syntax import Node, Token
+
+# Children that a node can gain without the others changing their meaning or grouping.
+_OPTIONAL = ("statement", "clause", "attribute", "hint", "proof", "else", "body", "by_method")
+_PREFIXES = ("statement-expression", "let", "label")
+
+
+@dataclass
+class Alignment:
+    """All keys are nodes of the candidate.
+
+    A node in `added` is new with all below it. One in `prefixes` is new but for its `body`, as in
+    `assert P; e`. One in `written` is a body that was not compared with the task's. One in
+    `broken` is a declaration that lost something, as `losses` tells.
+    """
+
+    originals: dict[Node, Node] = field(default_factory=dict)
+    added: set[Node] = field(default_factory=set)
+    prefixes: set[Node] = field(default_factory=set)
+    written: set[Node] = field(default_factory=set)
+    broken: set[Node] = field(default_factory=set)
+    losses: list[Remark] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Loss:
+    """`reached` is how far into the task the comparison got."""
+
+    reached: int
+    offset: int
+    original: Node
+    missing: bool = False
+
+
+def align(task: Node, candidate: Node, may_write: Callable[[Node, Node], bool]) -> Alignment:
+    """`may_write` gets a declaration of the task, and a body that the candidate has for it."""
+    aligner = _Aligner(may_write)
+    aligner.declaration(task, candidate)
+    result = aligner.result
+    for node, original in aligner.log:
+        if isinstance(original, Node):
+            result.originals[node] = original
+        else:
+            original.add(node)
+    return result
+
+
+class _Aligner:
+    def __init__(self, may_write: Callable[[Node, Node], bool]) -> None:
+        self.may_write = may_write
+        self.result = Alignment()
+        # Each node with its original, or the set that it goes into. A failed try is cut off again.
+        self.log: list[tuple[Node, Node | set[Node]]] = []
+
+    def declaration(self, task: Node, candidate: Node) -> None:
+        """Members are paired by name, as their order means nothing."""
+        self.log.append((candidate, task))
+        skipped = {"member"}
+        for body in candidate.children:
+            if body.role in ("body", "by_method") and self.may_write(task, body):
+                self.log.append((body, self.result.written))
+                skipped.add(body.role)
+        old, new = (
+            [part for part in node.parts if isinstance(part, Token) or part.role not in skipped]
+            for node in (task, candidate)
+        )
+        if loss := self.parts(task, candidate, old, new):
+            what = quoted(loss.original)
+            if loss.original is task:
+                what = f"heading of {titled(task)}"
+            elif loss.original.kind == "block":
+                what = "body" if loss.original.role == "body" else "block"
+            fate = "is missing or changed" if loss.missing else "is changed"
+            self.result.losses.append(Remark(loss.offset, f"the task's {what} {fate}"))
+            self.log.append((candidate, self.result.broken))
+        self.members(task, candidate)
+
+    def members(self, task: Node, candidate: Node) -> None:
+        waiting: dict[str, deque[Node]] = defaultdict(deque)
+        for member in task.all("member"):
+            waiting[titled(member)].append(member)
+        for member in candidate.all("member"):
+            if namesakes := waiting[titled(member)]:
+                self.declaration(namesakes.popleft(), member)
+            else:
+                self.log.append((member, self.result.added))
+        if lost := [title for title, left in waiting.items() if left]:
+            reason = f"the candidate lacks the task's {', '.join(lost)}"
+            self.result.losses.append(Remark(candidate.start, reason))
+
+    def node(self, task: Node, candidate: Node, unit: Node) -> _Loss | None:
+        """`unit` is the clause, statement or declaration of the task to name in a message."""
+        if task.role in ("clause", "statement", "attribute"):
+            unit = task
+        if task.role == "attribute" and _spelling(task) != _spelling(candidate):
+            return _Loss(task.start, candidate.start, unit)
+        while True:
+            if candidate.kind == "paren" != task.kind and candidate["operand"].kind in _PREFIXES:
+                candidate = candidate["operand"]
+            if candidate.kind not in _PREFIXES or not candidate.get("body"):
+                break
+            mark = len(self.log)
+            alike = task.kind == candidate.kind and task.get("body")
+            if alike and not self.parts(unit, candidate, task.parts[:-1], candidate.parts[:-1]):
+                self.log.append((candidate, task))
+                task = task["body"]
+            else:
+                self.log[mark:] = [(candidate, self.result.prefixes)]
+            candidate = candidate["body"]
+        if (task.kind, task.value) != (candidate.kind, candidate.value):
+            return _Loss(task.start, candidate.start, unit)
+        self.log.append((candidate, task))
+        return self.parts(unit, candidate, task.parts, candidate.parts)
+
+    def parts(
+        self, unit: Node, parent: Node, old: Sequence[Node | Token], new: Sequence[Node | Token]
+    ) -> _Loss | None:
+        wanted = deque(part for part in old if not _is_filler(part, parent))
+        nearest = None
+        for part in new:
+            if _is_filler(part, parent):
+                continue
+            loss = _Loss(wanted[0].start if wanted else unit.end, part.start, unit)
+            if isinstance(part, Token):
+                if wanted and isinstance(wanted[0], Token) and wanted[0].text == part.text:
+                    wanted.popleft()
+                    continue
+                if part.text == "opaque" and parent.kind in ("function", "predicate"):
+                    continue
+                return nearest or _missing(wanted, part.start) or loss
+            mark = len(self.log)
+            if wanted and isinstance(wanted[0], Node) and wanted[0].role == part.role:
+                if not (tried := self.node(wanted[0], part, unit)):
+                    wanted.popleft()
+                    nearest = None
+                    continue
+                if tried.reached > (nearest or loss).reached:
+                    nearest = tried
+                if not _is_optional(part, parent):
+                    return tried
+            if not _is_optional(part, parent):
+                return nearest or _missing(wanted, part.start) or loss
+            self.log[mark:] = [(part, self.result.added)]
+        if not wanted:
+            return None
+        last = new[-1].start if new else parent.start
+        return nearest or _missing(wanted, last) or _Loss(wanted[0].start, last, unit)
+
+
+def _missing(wanted: deque[Node | Token], offset: int) -> _Loss | None:
+    if wanted and isinstance(wanted[0], Node) and wanted[0].role in _OPTIONAL:
+        return _Loss(wanted[0].start, offset, wanted[0], missing=True)
+    return None
+
+
+def _is_optional(node: Node, parent: Node) -> bool:
+    if node.role in ("body", "else"):
+        return node.kind in ("block", "if")
+    return node.role in _OPTIONAL and parent.kind != "statement-expression"
+
+
+def _is_filler(part: Node | Token, parent: Node) -> bool:
+    """Tokens that say nothing that the shape of the tree does not."""
+    if isinstance(part, Node) or part.text == ";":
+        return isinstance(part, Token)
+    return part.text in ("by", "else") or (part.text == "method" and _follows_by(part, parent))
+
+
+def _follows_by(token: Token, parent: Node) -> bool:
+    return parent.get("by_method") is not None and token.start > parent["body"].start
+
+
+def _spelling(node: Node) -> list[str]:
+    return [token.text for token in node.tokens()]

@@ -1,0 +1,74 @@
+"""Which bodies a candidate may write, where it may change code at all."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from insofar.core.guard.findings import Remark, quoted
+from insofar.core.guard.scopes import last_name
+from insofar.core.guard.trust import forbidden_in
+from insofar.core.syntax import Node
+
+_CLAIMS = ("assert", "expect", "invariant", "ensures", "modifies", "calc", "ellipsis")
+
+
+class Code:
+    def __init__(self, task: Node) -> None:
+        members = [node for node in task.walk() if node.role == "member" and node.has("ghost")]
+        fields = (each for node in members if node.kind == "field" for each in node.all("variable"))
+        self._ghost_fields = {each.value for each in fields}
+        self._ghost_methods = {node.value for node in members if node.kind == "method"}
+        self._mentions = Counter(token.text for token in task.tokens())
+
+    def may_write(self, member: Node, body: Node) -> bool:
+        """Whether `body` may take the place of the one that this member of the task has."""
+        original = member.get(body.role)
+        if original and any(forbidden_in(original)) and any(forbidden_in(body)):
+            # What the task trusts is kept, so it must be kept in its place.
+            return False
+        if original and any(_is_claim(node) for node in original.walk()):
+            return False
+        if member.kind in ("function", "predicate"):
+            return body.role == "by_method" or self._is_only_code(member)
+        if member.kind not in ("method", "constructor"):
+            return False
+        if original is None or is_blank(original):
+            return True
+        ghosts = any(node.has("ghost") for node in (member, *member.all("result")))
+        return not ghosts and not any(self.ghost_updates(original))
+
+    def ghost_updates(self, tree: Node) -> Iterator[Remark]:
+        """Ghost state records what the code did, so it is a part of the specification."""
+        for node in tree.walk():
+            targets = map(last_name, node.all("target") if node.kind == "assign" else ())
+            calls = node.kind == "call" and last_name(node) in self._ghost_methods
+            if calls or not self._ghost_fields.isdisjoint(targets):
+                yield Remark(node.start, f"{quoted(node)} changes the task's ghost state")
+
+    def _is_only_code(self, function: Node) -> bool:
+        """A compiled function that has a postcondition, and that nothing else rests on."""
+        own = sum(token.text == function.value for token in function.tokens())
+        compiled = not any(map(function.has, ("ghost", "twostate", "least", "greatest")))
+        promises = function.clauses("ensures")
+        recursive = any(
+            node.kind == "call"
+            and last_name(node) == function.value
+            and [each.text for each in node.all("argument")]
+            != [each.value for each in function.all("parameter")]
+            for promise in promises
+            for node in promise.walk()
+        )
+        alone = own == self._mentions[function.value] and not function.get("by_method")
+        return compiled and bool(promises) and alone and not recursive and function.value != "Valid"
+
+
+def is_blank(body: Node) -> bool:
+    """Empty, or only a placeholder such as `assume false;`."""
+    return body.kind == "block" and all(each.kind == "assume" for each in body.all("statement"))
+
+
+def _is_claim(node: Node) -> bool:
+    return node.kind in _CLAIMS or (
+        node.kind in ("declare", "assign") and (node.has("assert") or node.has("expect"))
+    )
