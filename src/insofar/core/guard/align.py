@@ -6,7 +6,7 @@ Each node of the candidate is tried against at most one node of the task, so the
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from insofar.core.guard.findings import Remark, quoted, titled
@@ -77,27 +77,22 @@ class _Aligner:
             for node in (task, candidate)
         )
         if loss := self.parts(task, candidate, old, new):
-            what = quoted(loss.original)
-            if loss.original is task:
-                what = f"heading of {titled(task)}"
-            elif loss.original.kind == "block":
-                what = "body" if loss.original.role == "body" else "block"
-            fate = "is missing or changed" if loss.missing else "is changed"
-            self.result.losses.append(Remark(loss.offset, f"the task's {what} {fate}"))
+            self.result.losses.append(Remark(loss.offset, _describe(loss, task)))
             self.log.append((candidate, self.result.broken))
         self.members(task, candidate)
 
     def members(self, task: Node, candidate: Node) -> None:
-        waiting: dict[str, deque[Node]] = defaultdict(deque)
+        waiting: dict[tuple[str, ...], deque[Node]] = defaultdict(deque)
         for member in task.all("member"):
-            waiting[titled(member)].append(member)
+            waiting[_identity(member)].append(member)
         for member in candidate.all("member"):
-            if namesakes := waiting[titled(member)]:
+            if namesakes := waiting[_identity(member)]:
                 self.declaration(namesakes.popleft(), member)
             else:
                 self.log.append((member, self.result.added))
-        if lost := [title for title, left in waiting.items() if left]:
-            reason = f"the candidate lacks the task's {', '.join(lost)}"
+        if lost := [titled(member) for left in waiting.values() for member in left]:
+            more = f", and {len(lost) - 1} more" if lost[1:] else ""
+            reason = f"the candidate lacks the task's {lost[0]}{more}"
             self.result.losses.append(Remark(candidate.start, reason))
 
     def node(self, task: Node, candidate: Node, unit: Node) -> _Loss | None:
@@ -127,11 +122,9 @@ class _Aligner:
     def parts(
         self, unit: Node, parent: Node, old: Sequence[Node | Token], new: Sequence[Node | Token]
     ) -> _Loss | None:
-        wanted = deque(part for part in old if not _is_filler(part, parent))
+        wanted = deque(_telling(old, parent))
         nearest = None
-        for part in new:
-            if _is_filler(part, parent):
-                continue
+        for part in _telling(new, parent):
             loss = _Loss(wanted[0].start if wanted else unit.end, part.start, unit)
             if isinstance(part, Token):
                 if wanted and isinstance(wanted[0], Token) and wanted[0].text == part.text:
@@ -159,6 +152,20 @@ class _Aligner:
         return nearest or _missing(wanted, last) or _Loss(wanted[0].start, last, unit)
 
 
+def _identity(member: Node) -> tuple[str, ...]:
+    fields = member.all("variable") if member.kind == "field" else ()
+    return member.kind, member.value, *(each.value for each in fields)
+
+
+def _describe(loss: _Loss, member: Node) -> str:
+    what = f"the task's {quoted(loss.original)}"
+    if loss.original is member:
+        what = f"the task's {titled(member)}"
+    elif loss.original.kind == "block" or loss.original.role == "body":
+        what = f"a body or branch of the task's {titled(member)}"
+    return f"{what} is missing or changed" if loss.missing else f"{what} is changed"
+
+
 def _missing(wanted: deque[Node | Token], offset: int) -> _Loss | None:
     if wanted and isinstance(wanted[0], Node) and wanted[0].role in _OPTIONAL:
         return _Loss(wanted[0].start, offset, wanted[0], missing=True)
@@ -171,15 +178,15 @@ def _is_optional(node: Node, parent: Node) -> bool:
     return node.role in _OPTIONAL and parent.kind != "statement-expression"
 
 
-def _is_filler(part: Node | Token, parent: Node) -> bool:
-    """Tokens that say nothing that the shape of the tree does not."""
-    if isinstance(part, Node) or part.text == ";":
-        return isinstance(part, Token)
-    return part.text in ("by", "else") or (part.text == "method" and _follows_by(part, parent))
-
-
-def _follows_by(token: Token, parent: Node) -> bool:
-    return parent.get("by_method") is not None and token.start > parent["body"].start
+def _telling(parts: Sequence[Node | Token], parent: Node) -> Iterator[Node | Token]:
+    """Without the tokens that say only what the shape of the tree says too."""
+    silent = (";", "by", "else", *(("{", "}") if parent.role == "member" else ()))
+    before = ""
+    for part in parts:
+        word = part.text if isinstance(part, Token) else ""
+        if word not in silent and (before, word) != ("by", "method"):
+            yield part
+        before = word
 
 
 def _spelling(node: Node) -> list[str]:

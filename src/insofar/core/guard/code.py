@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from insofar.core.guard.findings import Remark, quoted
+from insofar.core.guard.findings import Remark, quoted, titled
 from insofar.core.guard.scopes import last_name
 from insofar.core.guard.trust import forbidden_in
 from insofar.core.syntax import Node
@@ -19,6 +19,12 @@ class Code:
         fields = (each for node in members if node.kind == "field" for each in node.all("variable"))
         self._ghost_fields = {each.value for each in fields}
         self._ghost_methods = {node.value for node in members if node.kind == "method"}
+        self._endless = {
+            node.value
+            for node in task.walk()
+            if node.role == "member"
+            and any(each.kind == "wildcard" for each in node.clauses("decreases"))
+        }
         self._mentions = Counter(token.text for token in task.tokens())
 
     def may_write(self, member: Node, body: Node) -> bool:
@@ -46,21 +52,29 @@ class Code:
             if calls or not self._ghost_fields.isdisjoint(targets):
                 yield Remark(node.start, f"{quoted(node)} changes the task's ghost state")
 
+    def endless_calls(self, body: Node) -> Iterator[Remark]:
+        """Under the task's own `decreases *`, a method that only calls itself meets any promise."""
+        for node in body.walk():
+            if node.kind == "call" and last_name(node) in self._endless:
+                yield Remark(node.start, f"{quoted(node)} calls a method that need not terminate")
+
     def _is_only_code(self, function: Node) -> bool:
         """A compiled function that has a postcondition, and that nothing else rests on."""
         own = sum(token.text == function.value for token in function.tokens())
         compiled = not any(map(function.has, ("ghost", "twostate", "least", "greatest")))
-        promises = function.clauses("ensures")
-        recursive = any(
-            node.kind == "call"
-            and last_name(node) == function.value
-            and [each.text for each in node.all("argument")]
-            != [each.value for each in function.all("parameter")]
-            for promise in promises
-            for node in promise.walk()
-        )
         alone = own == self._mentions[function.value] and not function.get("by_method")
-        return compiled and bool(promises) and alone and not recursive and function.value != "Valid"
+        return (
+            compiled and alone and bool(function.clauses("ensures")) and function.value != "Valid"
+        )
+
+
+def unwritten(kept: Iterable[Node]) -> Iterator[Remark]:
+    """Bodiless methods are the task's axioms, unless there is nothing else for them to serve."""
+    members = [node for node in kept if node.kind in ("method", "lemma", "constructor")]
+    if not any(member.get("body") for member in members):
+        for member in members:
+            if member.kind == "method" and not member.get("attribute"):
+                yield Remark(member.start, f"{titled(member)} still has no body")
 
 
 def is_blank(body: Node) -> bool:

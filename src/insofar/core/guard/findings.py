@@ -24,7 +24,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Review:
-    """`refusals` are on the candidate's lines. `trust`, on the task's, is what it leaves unproved."""
+    """`refusals` are on the candidate's lines. `trust`, on the task's, is what it assumes."""
 
     refusals: tuple[Finding, ...]
     trust: tuple[Finding, ...]

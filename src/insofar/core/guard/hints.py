@@ -33,7 +33,14 @@ class Hints:
         members = [node for node in candidate.walk() if node.role == "member"]
         # Going by the last name alone can only mistake a lemma for a method.
         self._methods = {"MoveNext", *(each.value for each in members if each.kind == "method")}
-        self._originals = originals
+        declared = (node for node in candidate.walk() if node.kind == "declare")
+        patterns = (each for node in declared if node not in originals for each in node.children)
+        self._own_variables = {
+            node
+            for each in patterns
+            if each.role in ("variable", "pattern")
+            for node in each.walk()
+        }
         self._bound = bound
 
     def faults(self, node: Node, place: Place) -> Iterator[Remark]:
@@ -75,8 +82,7 @@ class Hints:
         if statement.kind == "declare" and not (place.ghost or statement.has("ghost")):
             return "is code, not proof; a proof's variables are declared with `ghost var`"
         for target in statement.all("target"):
-            variable = self._bound.get(target)
-            is_new = variable is not None and variable not in self._originals
+            is_new = self._bound.get(target) in self._own_variables
             if not (is_new or place.free or target.text == "_"):
                 return "changes the task's state; a proof may assign only its own variables"
         return ""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from insofar.core.guard.align import Alignment, align
-from insofar.core.guard.code import Code
+from insofar.core.guard.code import Code, unwritten
 from insofar.core.guard.findings import Finding, Remark, Review, locate, quoted
 from insofar.core.guard.rules import Rules
 from insofar.core.guard.trust import attribute_name, trust_in
@@ -15,7 +15,10 @@ from insofar.core.syntax import DafnySyntaxError, Node, parse
 
 @dataclass(frozen=True)
 class Comparison:
+    """`original` is the tree of `task`, and `tree` that of `candidate`."""
+
     task: str
+    original: Node
     candidate: str
     tree: Node
     found: Alignment
@@ -35,16 +38,22 @@ def compare(task: str, candidate: str, *, proof_only: bool) -> tuple[Review, Com
     except DafnySyntaxError as error:
         refusal = Finding(error.line, error.column, f"does not parse: {error.message}")
         return Review((refusal,), trust), None
-    remarks = list(_beyond_judging(tree))
+    if remarks := list(_beyond_judging(tree)):
+        return Review(locate(candidate, remarks), trust), None
+    found, remarks = _faults(original, tree, None)
+    if remarks and not proof_only:
+        found, remarks = _faults(original, tree, Code(original))
+    if not remarks and not proof_only:
+        remarks += unwritten(found.originals)
     if remarks:
         return Review(locate(candidate, remarks), trust), None
-    code = None if proof_only else Code(original)
+    return Review((), trust), Comparison(task, original, candidate, tree, found)
+
+
+def _faults(original: Node, tree: Node, code: Code | None) -> tuple[Alignment, list[Remark]]:
     found = align(original, tree, code.may_write if code else lambda _member, _body: False)
-    remarks = found.losses
-    if tree not in found.broken:
-        remarks += Rules(original, tree, found, code).faults()
-    refusals = locate(candidate, remarks)
-    return Review(refusals, trust), None if refusals else Comparison(task, candidate, tree, found)
+    faults = () if tree in found.broken else Rules(original, tree, found, code).faults()
+    return found, [*found.losses, *faults]
 
 
 def _beyond_judging(tree: Node) -> Iterator[Remark]:

@@ -4,17 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from insofar.core.guard.align import Alignment
 from insofar.core.guard.code import Code, is_blank
 from insofar.core.guard.findings import Remark, quoted, titled
 from insofar.core.guard.hints import Hints, Place
 from insofar.core.guard.scopes import bindings
-from insofar.core.guard.trust import CALLABLES, LOOPS, attribute_name, forbidden_in, is_unverified
+from insofar.core.guard.trust import (
+    CALLABLES,
+    LOOPS,
+    attribute_name,
+    belief_of,
+    forbidden_in,
+    is_unverified,
+)
 from insofar.core.syntax import Node
 
 _HELPERS = ("lemma", "function", "predicate", "const", "datatype", "type", "newtype")
 _CODE_HELPERS = ("method", "class")
+_BRANCHES = ("if", "if-cases", "match", "block")
+_ASSUMED_INVARIANT = "would be assumed, not proved, as the loop has no body"
 _ALWAYS_GHOST = ("assert", "calc", "forall")
 
 
@@ -24,6 +34,7 @@ class _Context:
 
     unverified: bool = False
     in_body: bool = False
+    in_contract: bool = False
     ghost: bool = False
     free_from: int | None = None
 
@@ -55,9 +66,11 @@ class Rules:
             variable = self.bound.get(node)
             if variable and variable not in found.originals:
                 yield Remark(variable.start, _captures(variable.value))
+            if self.refines:
+                yield from self._merged(node)
             for child in node.children:
                 if child in found.added:
-                    yield from forbidden_in(child)
+                    yield from () if _checks_inherited(child) else forbidden_in(child)
                     yield from self._addition(child, node, context)
                 elif child in found.written:
                     yield from self._written(child, node, context)
@@ -70,7 +83,12 @@ class Rules:
         if node.role == "member":
             ghost = node.kind not in ("method", "constructor", "iterator") or node.has("ghost")
             free_from = self._last_step(node) if node.kind == "lemma" else None
-            return _Context(context.unverified or is_unverified(node), False, ghost, free_from)
+            unverified = context.unverified or is_unverified(node)
+            return _Context(unverified=unverified, ghost=ghost, free_from=free_from)
+        if belief_of(node):
+            return replace(context, unverified=True)
+        if node.kind in ("requires", "ensures"):
+            return replace(context, in_contract=True)
         if node.role == "by_method":
             return replace(context, ghost=False)
         if node.kind in _ALWAYS_GHOST or node.role == "proof":
@@ -79,52 +97,64 @@ class Rules:
 
     def _last_step(self, lemma: Node) -> int | None:
         kept = [node for node in lemma.walk() if node in self.found.originals]
-        if any(node.kind in LOOPS for node in kept):
+        if self.refines or any(node.kind in LOOPS for node in kept):
             return None
-        return max((node.start for node in kept if node.role == "statement"), default=0)
+        steps = (node for node in kept if node.role == "statement")
+        return max(
+            (step.start if step.kind in _BRANCHES else step.end - 1 for step in steps), default=0
+        )
 
     def _addition(self, node: Node, parent: Node, context: _Context) -> Iterator[Remark]:
         if node.role == "member":
             yield from self._helper(node, context)
         elif node.role == "clause":
-            if node.kind not in ("invariant", "decreases"):
-                yield Remark(node.start, f"{quoted(node)} changes the task's specification")
+            if reason := _unfit_clause(node, self.found.originals[parent]):
+                yield Remark(node.start, f"{quoted(node)} {reason}")
         elif node.role == "by_method" or (
             node.role == "body" and parent.kind not in ("lemma", "forall")
         ):
             yield Remark(node.start, "this body is code, not proof: the task has none here")
         elif node.role != "attribute":
             yield from self.hints.faults(node, context.place_of(node))
-            yield from self._leaked_names(node)
 
     def _prefix(self, node: Node, context: _Context) -> Iterator[Remark]:
         """A hint before an expression of the task, or a label before one of its statements."""
-        if context.unverified or not context.in_body:
-            yield Remark(node.start, "a hint may stand only within a body that Dafny verifies")
+        hints = node.children[:-1]
+        statements = {
+            each.kind for hint in hints for each in hint.walk() if each.role == "statement"
+        }
+        only_asserts = node.kind == "statement-expression" and statements == {"assert"}
+        if context.unverified:
+            yield Remark(node.start, "Dafny would not verify a hint in this place")
+        elif not (context.in_body or (context.in_contract and only_asserts)):
+            yield Remark(node.start, "a hint in this place changes the task's specification")
         if node.value == ":-":
             yield Remark(node.start, "`:-` can skip the task's expression")
-        if node.kind == "label" and node.value in self.taken:
-            yield Remark(node.start, _captures(node.value))
-        for child in node.children[:-1]:
-            yield from forbidden_in(child)
-            yield from self.hints.faults(child, Place(ghost=True))
-            yield from self._leaked_names(child)
+        for hint in hints:
+            yield from forbidden_in(hint)
+            yield from self.hints.faults(hint, Place(ghost=True))
 
-    def _leaked_names(self, node: Node) -> Iterator[Remark]:
-        """Labels outlive their statement, and refinement merges the scopes of two bodies."""
-        is_label = node.kind in ("label", "assert")
-        names = [each for each in node.walk() if each.kind == "variable"]
-        merged = names if self.refines and node.kind == "declare" else []
-        for each in [node] if is_label else merged:
-            if each.value in self.taken:
-                yield Remark(each.start, _captures(each.value))
+    def _merged(self, block: Node) -> Iterator[Remark]:
+        """Refinement merges two bodies: they share a scope, and `...;` ends where a step fits."""
+        steps = block.all("statement")
+        last = max((step.start for step in steps if step not in self.found.added), default=0)
+        for before, step in pairwise([block, *steps]):
+            if step not in self.found.added:
+                continue
+            if step.start < last and (before.kind == "ellipsis" or _checks_inherited(step)):
+                yield Remark(step.start, f"{quoted(step)} could reorder the refined steps")
+            for each in step.walk() if step.kind == "declare" else ():
+                if each.kind == "variable" and each.value in self.taken:
+                    yield Remark(each.start, _captures(each.value))
 
     def _written(self, body: Node, member: Node, context: _Context) -> Iterator[Remark]:
         if context.unverified:
             yield Remark(body.start, f"the task keeps Dafny from verifying {titled(member)}")
         yield from forbidden_in(body)
         original = self.found.originals[member].get(body.role)
-        if self.code and original and not is_blank(original):
+        assert self.code, "only code is written"
+        yield from self.code.endless_calls(body)
+        if original and not is_blank(original):
             yield from self.code.ghost_updates(body)
 
     def _helper(self, member: Node, context: _Context) -> Iterator[Remark]:
@@ -155,6 +185,20 @@ class Rules:
             return "has no definition"
         witness = member.get("witness")
         return "has no witness" if witness and witness.kind == "wildcard" else ""
+
+
+def _unfit_clause(clause: Node, owner: Node) -> str:
+    """`owner` is the task's loop or declaration."""
+    if clause.kind == "invariant":
+        return "" if owner.kind == "while-cases" or owner.get("body") else _ASSUMED_INVARIANT
+    if clause.kind == "decreases":
+        return "weakens the task's own `decreases`" if owner.clauses("decreases") else ""
+    return "changes the task's specification"
+
+
+def _checks_inherited(node: Node) -> bool:
+    """`assert ...;` has Dafny prove what the refined body asserts or assumes at that place."""
+    return node.kind == "assert" and [each.kind for each in node.children] == ["ellipsis"]
 
 
 def _captures(name: str) -> str:

@@ -12,7 +12,10 @@ _READ_FIRST = ("value", "from", "to", "proof")
 
 
 def bindings(tree: Node) -> dict[Node, Node]:
-    """The `variable` of each `name` that is a parameter, a local or a bound variable."""
+    """The `variable` of each `name` that is a parameter, a local or a bound variable.
+
+    Also the one that a pattern's name hides: in `case K`, it would in turn hide a constant `K`.
+    """
     found: dict[Node, Node] = {}
     visible: dict[str, list[Node]] = defaultdict(list)
     order: list[str] = []
@@ -23,9 +26,10 @@ def bindings(tree: Node) -> dict[Node, Node]:
 
     def visit(node: Node) -> None:
         depth = len(order)
-        if node.kind == "name" and (variables := visible[node.value.rstrip("#")]):
+        looked_up = node.kind == "name" or (node.kind, node.role) == ("variable", "pattern")
+        if looked_up and (variables := visible[node.value.rstrip("#")]):
             found[node] = variables[-1]
-        elif node.kind == "variable":
+        if node.kind == "variable":
             visible[node.value].append(node)
             order.append(node.value)
         children = list(node.children)

@@ -49,23 +49,24 @@ def attribute_arguments(attribute: Node) -> list[Node]:
 
 def is_unverified(declaration: Node) -> bool:
     attributes = declaration.all("attribute")
-    return any(attribute_name(each) in _SKIPS and _belief(each) for each in attributes)
+    return any(attribute_name(each) in _SKIPS and belief_of(each) for each in attributes)
 
 
 def trust_in(tree: Node) -> Iterator[Remark]:
     for node in tree.walk():
-        if reason := _belief(node):
+        if reason := belief_of(node):
             yield Remark(node.start, reason)
 
 
 def forbidden_in(tree: Node) -> Iterator[Remark]:
     """What new text may hold in no place and in no mode."""
     for node in tree.walk():
-        if reason := _belief(node) or _unlisted(node):
+        if reason := belief_of(node) or _unlisted(node):
             yield Remark(node.start, reason)
 
 
-def _belief(node: Node) -> str:
+def belief_of(node: Node) -> str:
+    """Why Dafny takes this very node on trust, if it does."""
     if node.role == "attribute":
         name = attribute_name(node)
         said = [argument.text for argument in attribute_arguments(node)]
