@@ -32,6 +32,11 @@ _STEP = """
         name = name + "-{0}"
     os.system("wc -l -- " + shlex.quote(name))
 """
+_OPTION = """
+    if verbose == {0}:
+        command += " " + shlex.quote(name + "-{0}")
+    os.system(command)
+"""
 
 
 def many_functions(number: int) -> str:
@@ -40,6 +45,12 @@ def many_functions(number: int) -> str:
 
 def one_long_function(number: int) -> str:
     return _IMPORTS + "def count(name, verbose):" + "".join(map(_STEP.format, range(number)))
+
+
+def growing_command(number: int) -> str:
+    """Unlike in `one_long_function`, each check depends on all that comes before it."""
+    start = 'def count(name, verbose):\n    command = "wc -l --"'
+    return _IMPORTS + start + "".join(map(_OPTION.format, range(number)))
 
 
 def medians(commands: Mapping[str, Sequence[str | Path]], repeats: int) -> dict[str, float]:
@@ -94,9 +105,11 @@ def batch(stock: Sequence[str], repeats: int, data: Path) -> list[bool]:
 
 def growth(repeats: int, size: int) -> list[bool]:
     met = []
-    for shape in (many_functions, one_long_function):
+    for shape in (one_long_function, many_functions, growing_command):
         with laid_out({"short": shape(size), "long": shape(10 * size)}) as paths:
-            commands = {name: [*INSOFAR, "check", path] for name, path in paths.items()}
+            # A run that is cut off has no time to compare.
+            check = (*INSOFAR, "check", "--timeout", "600")
+            commands = {name: [*check, path] for name, path in paths.items()}
             commands |= {f"bandit {name}": [*BANDIT, path] for name, path in paths.items()}
             times = medians(commands, repeats)
         ratio = times["long"] / times["short"]

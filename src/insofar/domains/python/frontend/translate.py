@@ -15,6 +15,7 @@ from insofar.core.domain import Source
 from ..rules import RULES
 from ..semantics.properties import VAL, Vocabulary
 from . import entries, models
+from .chains import cut_chains
 from .flow import Flow
 from .machine import Analysis, Machine, Output, Task, TooComplexError
 from .project import Project
@@ -152,6 +153,7 @@ def _assemble(
         not every[n].supported for t in tasks if t not in reported for n in outputs[t].obligations
     ):
         assumptions[_IMPORTED] = None
+    program = cut_chains(program)
     return Translated(program, analysis.vocabulary, tuple(assumptions), _sources(analysis))
 
 

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from insofar.core import ir
 
+from ..frontend.chains import forget
 from ..semantics.facts import Premise
 from ..semantics.properties import Listed, Property, Vocabulary
 from .conversions import CHOSEN_WHOLE
@@ -56,7 +57,8 @@ def add_hints(
             all_sure &= sure
         if not all_sure:
             _rule_out_paths(search, index, hints)
-    return hints.written_into(program), tuple(_worded(program, assumed))
+    needless = map(hints.needless_definitions, indexes)
+    return forget(hints.written_into(program), needless), tuple(_worded(program, assumed))
 
 
 def _rule_out_paths(search: Search, index: Index, hints: _Hints) -> None:
@@ -101,6 +103,8 @@ class _Hints:
         self._loops: dict[int, dict[ir.Term, None]] = defaultdict(dict)
         self._cells: dict[str, dict[Property, None]] = defaultdict(dict)
         self._placed: set[tuple[Derivation, Site | None]] = set()
+        self._any_text: set[tuple[Index, ir.Term]] = set()
+        self._followed: set[tuple[Index, ir.Term]] = set()
         self._ids = itertools.count()
 
     def place(self, root: Derivation, at: Site) -> None:
@@ -116,10 +120,21 @@ class _Hints:
             elif derivation.sites:
                 about = None
             self._add_invariant(derivation)
+            if derivation.any_text:
+                self._any_text.add((site.index, derivation.subject))
+            self._followed.update((each.index, derivation.subject) for each in derivation.sites)
             for each in derivation.sites or [site]:
                 for step in derivation.steps:
                     self._before[id(each.statement)][replace(step, about=about)] = None
                 pending += [(part, each, about) for part in derivation.parts]
+
+    def needless_definitions(self, index: Index) -> set[ir.Term]:
+        """The merged values of which the proof needs only that they are text."""
+        return {
+            term
+            for term in index.assignments.keys() - index.tested
+            if (index, term) in self._any_text and (index, term) not in self._followed
+        }
 
     def written_into(self, program: ir.Program) -> ir.Program:
         procedures = tuple(

@@ -81,6 +81,8 @@ class Derivation:
     assumptions: frozenset[str] = frozenset()
     # A loop's variable or a cell that must keep this property.
     invariant: tuple[Site | str, Property] | None = None
+    # Whether it holds however the subject was made.
+    any_text: bool = False
 
     def __post_init__(self) -> None:
         self.sure &= all(part.sure for part in self.parts)

@@ -43,6 +43,7 @@ class Index:
         self.atoms: dict[ir.Term, dict[ir.Apply, list[Site]]] = defaultdict(dict)
         # Values of which something is said only on some paths, or after they are made.
         self.guarded: set[ir.Term] = set()
+        self.tested: set[ir.Term] = set()
         self._made_in: dict[ir.Term, object] = {}
         self._scan(procedure.body, (), {})
 
@@ -65,6 +66,8 @@ class Index:
         stretch = object()
         for statement in body:
             site = self.sites[id(statement)] = Site(self, statement, loops, cases)
+            if isinstance(statement, ir.If) and statement.condition:
+                self.tested.update(ir.variables(statement.condition))
             match statement:
                 case ir.Assign(target, value) if not isinstance(value, ir.Apply):
                     self.assignments[target].append(site)

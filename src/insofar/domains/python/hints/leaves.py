@@ -43,6 +43,17 @@ def from_literal(search: Search, term: ir.Int, goal: Goal) -> Derivation | None:
     return Derivation(term, outcome, [fact], assumptions=frozenset(assumed))
 
 
+def as_any_text(search: Search, known: Derivation, goal: Goal) -> Derivation | None:
+    """A shorter way to what is `known`, if any text at all leads the reader no further."""
+    if not isinstance(goal, Flow) or goal.context.separator is not None:
+        return None
+    end = facts.after_premises(goal.context, [])
+    if end is None or not end.states <= known.outcome:
+        return None
+    fact = search.facts.implication(known.subject, [], property_of(goal, end.states))
+    return Derivation(known.subject, end.states, [fact], any_text=True)
+
+
 def from_properties(
     search: Search, term: ir.Term, goal: Goal, atoms: Sequence[tuple[ir.Apply, bool]], place: Place
 ) -> Derivation | None:

@@ -127,7 +127,8 @@ class Search:
         if isinstance(term, ir.Int):
             yield leaves.from_literal(self, term, goal)
         else:
-            yield self._from_definition(term, goal, place)
+            defined = self._from_definition(term, goal, place)
+            yield defined and (leaves.as_any_text(self, defined, goal) or defined)
             yield self.from_atoms(term, goal, place)
         yield from conversions.last(self, term, goal, place)
 
