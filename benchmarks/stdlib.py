@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import shutil
 import sys
+import tempfile
 from collections.abc import Sequence
+from pathlib import Path
 
 from benchmarks import scoring
 from benchmarks.scoring import Outcome, at_least
@@ -22,14 +25,22 @@ def ended_in_time(outcome: Outcome) -> bool:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = scoring.make_parser(__doc__, "CPython's Lib folder").parse_args(arguments)
+    parser = scoring.make_parser(__doc__, "CPython's Lib folder")
+    parser.add_argument("--apart", action="store_true", help="let no file import another")
+    options = parser.parse_args(arguments)
     root = options.data.resolve()
     names = sorted(path.relative_to(root) for path in root.rglob("*.py"))
     own = [name for name in names if "site-packages" not in name.parts]
     paths = {str(name): root / name for name in own[:: options.every]}
     if not paths:
         raise SystemExit(f"{root} holds no Python file")
-    outcomes = scoring.check_files(paths, lambda _: "Lib", options)
+    with tempfile.TemporaryDirectory(prefix="insofar-benchmark-") as folder:
+        if options.apart:
+            paths = {
+                name: Path(shutil.copy(path, Path(folder, "row-" + name.replace("/", "-"))))
+                for name, path in paths.items()
+            }
+        outcomes = scoring.check_files(paths, lambda _: "Lib", options)
     scoring.print_table("", outcomes)
     print()
     met = [

@@ -52,5 +52,6 @@ def test_the_other_benchmarks_run(project, capsys):
     project({"rows": json.dumps(row), "Lib/a.py": "x = 1\n", "Lib/bad.py": "def ("})
     assert sallm.main(["rows"]) == 0
     assert "labelled weak do not pass: 1/1" in capsys.readouterr().out
-    assert stdlib.main(["Lib"]) == 0
-    assert "do not crash: 2/2" in capsys.readouterr().out
+    for flags in ([], ["--apart"]):
+        assert stdlib.main(["Lib", *flags]) == 0
+        assert "do not crash: 2/2" in capsys.readouterr().out

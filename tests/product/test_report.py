@@ -78,9 +78,21 @@ def test_a_long_line_is_cut_around_the_mark():
 def test_a_long_list_of_open_obligations_is_cut_short():
     result = unsafe("mystery()", 1, 8)
     still_open = replace(result.obligations[0], status="unsupported", witness=None)
-    text = text_of(replace(result, verdict="unknown", obligations=(still_open,) * 40))
+    spans = (replace(still_open.span, end_column=end) for end in range(2, 42))
+    obligations = tuple(replace(still_open, span=span) for span in spans)
+    text = text_of(replace(result, verdict="unknown", obligations=obligations))
     assert text.count("not modelled") == 5
     assert "35 more" in text
+
+
+def test_one_place_gets_one_finding_and_a_witness_comes_first():
+    result = unsafe("os.system(name)", 1, 16)
+    [refuted] = result.obligations
+    unproved = replace(refuted, rule="option-injection", status="unproved", witness=None)
+    text = text_of(replace(result, obligations=(unproved, refuted)))
+    assert text.count("-->") == 1
+    assert "unsafe[shell-injection]" in text
+    assert "2 obligations: 1 refuted, 1 unproved" in text
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)

@@ -63,7 +63,7 @@ CASES = [
      ["X", "/X", "«//a»", "«/\\a»", "«/\t/a»", "« //a»", "«a:b»", "«a\n»:b", "«/»/a", "«\\\\a»",
       "‹CONFINED›/«a»", "/‹LOCAL_URL›", "‹LOCAL_URL›X", "«/»‹TRUSTED›", "‹TRUSTED›/X"]),
     ("redirect", ANY, ["‹CONFINED›", "‹CONFINED›?X"], ["‹CONFINED›/a", "‹CONFINED›X"]),
-    ("path", FILE_NAME, ["‹CONFINED›‹JOIN›X", "‹CONFINED›.bak"], ["‹CONFINED›X", "‹CONFINED›."]),
+    ("path", FILE_NAME, ["‹CONFINED›‹JOIN›X"], ["‹CONFINED›X", "‹CONFINED›.", "‹CONFINED›.bak"]),
     ("hash", Pattern("(?ai)sha(256|512|3_256)|blake2b"), ["X", "SHA-384"],
      ["md5", "SHA1", "sha", "RSA-MD5", "ssl3-sha1", "1.3.14.3.2.26", "‹TRUSTED›", "", "md5-X"]),
 ]  # fmt: skip
