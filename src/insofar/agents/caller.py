@@ -41,6 +41,9 @@ class Caller:
         self._reply_tokens = reply_tokens
         self._say = progress or (lambda _: None)
 
+    def has_saved(self, step: str) -> bool:
+        return step in self._transcript.replies
+
     def ask(self, step: str, prompt: Prompt, cancel: threading.Event) -> Reply:
         """`step` names the call, in the same way each time that the job is run.
 

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import as_completed
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -105,6 +106,8 @@ def solve(
         best = loop.best
         solved = best is not None and best.passed
         reason = "" if solved else reason
+        if best and best.complaint and best.reason not in reason:
+            reason += f"; of the answer that verified: {best.reason}"
         if finished or solved:
             record.end(solved=solved, reason=model.secrets.hide(reason))
     text, judgement = (best.text, best.judgement) if best else (start or task, None)
@@ -142,7 +145,8 @@ class _Loop:
         for number in range(1, rounds + 1):
             if last and last.passed:
                 break
-            if number > 1 and last and last.text not in remembered:
+            is_saved = self._caller.has_saved(self._memory_step)
+            if number > 1 and last and (is_saved or last.text not in remembered):
                 remembered.add(last.text)
                 note = self._remember(last, note)
             feedback = self._feedback(last) if last else ""
@@ -177,36 +181,39 @@ class _Loop:
 
     def _play(self, number: int, prompts: list[Prompt]) -> Trial | str:
         """The round's best trial, or what was wrong with the replies if none held a program."""
-        trials: dict[int, Trial] = {}
+        steps = {f"round {number} proposer {at}": each for at, each in enumerate(prompts, 1)}
+        saved = {step: each for step, each in steps.items() if self._caller.has_saved(step)}
+        unpaid = {step: each for step, each in steps.items() if step not in saved}
+        trials: dict[str, Trial] = {}
         fault, stopped = "", None
         with worker_threads(len(prompts), self._halt) as pool:
-            places = {
-                pool.submit(self._try, number, place, prompt): place
-                for place, prompt in enumerate(prompts, 1)
-            }
-            pending = as_completed(places)
-            while (future := self._wait(lambda: next(pending, None))) is not None:
-                try:
-                    trial = trials[places[future]] = future.result()
-                except NoProposalError as error:
-                    fault = str(error)
-                except (BudgetSpentError, CallError) as error:
-                    stopped = error
-                except CancelledError:
-                    self._check()
-                    raise
-                else:
-                    if trial.passed:
-                        self._halt.set()
-                        break
+            # A saved reply may be the answer, so those go first.
+            for batch in (saved, unpaid):
+                futures = {pool.submit(self._try, number, *each): each[0] for each in batch.items()}
+                pending = as_completed(futures)
+                while (future := self._wait(partial(next, pending, None))) is not None:
+                    try:
+                        trial: Trial = future.result()
+                        trials[futures[future]] = trial
+                    except NoProposalError as error:
+                        fault = str(error)
+                    except (BudgetSpentError, CallError) as error:
+                        stopped = error
+                    except CancelledError:
+                        self._check()
+                        raise
+                    else:
+                        if trial.passed:
+                            self._halt.set()
+                            return trial
         if trials:
-            return trials[min(trials, key=lambda place: (trials[place].distance, place))]
+            return trials[min(trials, key=lambda step: (trials[step].distance, step))]
         if stopped and not fault:
             raise stopped
         return fault
 
-    def _try(self, number: int, place: int, prompt: Prompt) -> Trial:
-        reply = self._caller.ask(f"round {number} proposer {place}", prompt, self._halt)
+    def _try(self, number: int, step: str, prompt: Prompt) -> Trial:
+        reply = self._caller.ask(step, prompt, self._halt)
         self.round = number
         proposal = read_proposal(reply, self._roles.task)
         if self._roles.goal == "proof":
@@ -236,11 +243,15 @@ class _Loop:
                 self._objections[step] = read_objection(reply)
             return self._objections[step]
 
+    @property
+    def _memory_step(self) -> str:
+        return f"round {self.round} memory"
+
     def _remember(self, trial: Trial, note: str) -> str:
         # The last call is better spent on a proposal.
         if self._caller.meter.calls_left > 1:
             prompt = self._roles.memory(trial.text, self._feedback(trial), note)
-            step = f"round {self.round} memory"
+            step = self._memory_step
             with contextlib.suppress(BudgetSpentError, CallError):
                 reply = self._wait(lambda: self._caller.ask(step, prompt, self._halt))
                 return read_note(reply) or note

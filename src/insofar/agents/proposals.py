@@ -11,6 +11,8 @@ from insofar.core.syntax import DafnySyntaxError, parse
 
 _MOST_BLOCKS = 20
 _OPENING = re.compile(r"[ \t]*(`{3,}|~{3,})[ \t]*([\w+-]*)[^`]*")
+# Where a fence shares its line with the prose before it, or with the program's last brace.
+_JOINED_FENCE = re.compile(r"(?<=[:.]) (?=```dafny$)|(?<=})(?=```$)", re.MULTILINE)
 _INSERTION = re.compile(r"^@@ after (\d{1,9})[ \t]*(?:@@)?$\n?", re.MULTILINE)
 _DECLARATION = re.compile(
     r"^[ \t]*(?:(?:ghost|static|opaque|abstract|twostate|least|greatest) )*"
@@ -70,9 +72,7 @@ def _find(text: str, task: str, *, cut_short: bool) -> str | None:
     for block in blocks:
         if _INSERTION.match(block.text.lstrip()):
             programs.append(_spliced(task, block.text))
-        elif _DECLARATION.search(block.text) or _declared(block.text):
-            programs.append(block.text)
-        elif block.language == "dafny" and block.text.strip() and not programs:
+        elif (block.language == "dafny" and block.text.strip()) or _DECLARATION.search(block.text):
             programs.append(block.text)
     # A reply may also quote a fragment, or a draft: take the last of those that hold the most.
     wanted = _declared(task)
@@ -85,7 +85,7 @@ def _find(text: str, task: str, *, cut_short: bool) -> str | None:
 
 
 def _blocks(text: str) -> Iterator[_Block]:
-    lines = iter(text.split("\n"))
+    lines = iter(_JOINED_FENCE.sub("\n", text).removesuffix("\n").split("\n"))
     for line in lines:
         if opening := _OPENING.fullmatch(line):
             fence, body, closed = opening[1], [], False

@@ -16,7 +16,8 @@ _LONG_TASK_LINES = 60
 _LONGEST_NOTE = 2400
 _LONGEST_OBJECTION = 600
 _VERDICT = re.compile(
-    r"[\W_]*(?:verdict\W+)?(accept|refuse)(?:e?d)?[*_`]*(?:\s*$|\s*[^\w\s])", re.I
+    r"[\W_]*(?:verdict\W+)?(accept|refuse)(?:e?d)?[*_`]*(?:\s*$|\s*[^\w\s]|(?<=(?-i:REFUSE)) )",
+    re.IGNORECASE,
 )
 
 

@@ -40,7 +40,8 @@ class Secrets:
             if piece in text and piece not in unless_in
             for found in re.finditer(re.escape(piece), text)
         )
-        kept, done = [], 0
+        kept: list[str] = []
+        done = 0
         for start, end in spans:
             if start > done or not kept:
                 kept += [text[done:start], _HIDDEN]

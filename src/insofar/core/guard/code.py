@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from insofar.core.guard.findings import Remark, quoted, titled
@@ -26,10 +26,18 @@ class Code:
             and any(each.kind == "wildcard" for each in node.clauses("decreases"))
         }
         self._mentions = Counter(token.text for token in task.tokens())
+        self._refiners: dict[str, set[Node]] = defaultdict(set)
+        for module in (each for each in task.walk() if each.kind == "module"):
+            for each in module.walk() if module.has("refines") else ():
+                if each.role == "member" and each.get("body"):
+                    self._refiners[each.value].add(each)
 
     def may_write(self, member: Node, body: Node) -> bool:
         """Whether `body` may take the place of the one that this member of the task has."""
         original = member.get(body.role)
+        if any(each is not member for each in self._refiners.get(member.value, ())):
+            # A refinement is merged into this body, which could then capture or skip its steps.
+            return False
         if original and any(forbidden_in(original)) and any(forbidden_in(body)):
             # What the task trusts is kept, so it must be kept in its place.
             return False

@@ -28,7 +28,7 @@ def variables_in_question(comparison: Comparison) -> list[Node]:
     members = [node for node in tree.walk() if node.role == "member"]
     generic = {member.value for member in members if member.get("type_parameter")}
     other_numbers = any(_OTHER_NUMBERS.fullmatch(token.text) for token in tree.tokens())
-    questioned = []
+    questioned: list[Node] = []
     for member in (each for each in members if each.kind in CALLABLES):
         untyped = dict(_untyped(member, found.originals))
         uses = bindings(member).items()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import pairwise
 
 from insofar.core.guard.align import Alignment
@@ -108,7 +109,7 @@ class Rules:
         if node.role == "member":
             yield from self._helper(node, context)
         elif node.role == "clause":
-            if reason := _unfit_clause(node, self.found.originals[parent]):
+            if reason := _unfit_clause(node.kind, self.found.originals[parent]):
                 yield Remark(node.start, f"{quoted(node)} {reason}")
         elif node.role == "by_method" or (
             node.role == "body" and parent.kind not in ("lemma", "forall")
@@ -187,11 +188,12 @@ class Rules:
         return "has no witness" if witness and witness.kind == "wildcard" else ""
 
 
-def _unfit_clause(clause: Node, owner: Node) -> str:
+@lru_cache(maxsize=8)
+def _unfit_clause(kind: str, owner: Node) -> str:
     """`owner` is the task's loop or declaration."""
-    if clause.kind == "invariant":
+    if kind == "invariant":
         return "" if owner.kind == "while-cases" or owner.get("body") else _ASSUMED_INVARIANT
-    if clause.kind == "decreases":
+    if kind == "decreases":
         return "weakens the task's own `decreases`" if owner.clauses("decreases") else ""
     return "changes the task's specification"
 
