@@ -1,0 +1,1 @@
+"""Loop-heavy programs, in Dafny and in plain Python."""

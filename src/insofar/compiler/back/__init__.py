@@ -1,0 +1,1 @@
+"""From typed terms to Python."""

@@ -1,0 +1,1 @@
+"""From the syntax tree to typed terms with no ghost code."""

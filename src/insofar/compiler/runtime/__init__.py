@@ -1,0 +1,1 @@
+"""Definitions that are copied into a compiled module when it uses them."""
