@@ -8,25 +8,41 @@ The names in `__all__` are the public API. Every submodule is private and may ch
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from insofar.core.domain import Rule, Witness
+    from insofar.core.guard.findings import Finding
+    from insofar.core.guard.result import GuardResult
     from insofar.core.ir import Span
     from insofar.core.results import FileResult, InsofarError, ObligationResult, Report
+    from insofar.core.synthesis import Check, SynthesisResult, Weakness
     from insofar.core.version import VERSION as __version__
     from insofar.engine.check import check
+    from insofar.engine.guard import guard
+    from insofar.engine.models import ModelOptions
+    from insofar.engine.prove import prove
     from insofar.engine.recheck import recheck
     from insofar.engine.registry import explain
+    from insofar.engine.synthesize import synthesize
 else:
     _HOMES = {
+        "Check": "core.synthesis:Check",
         "FileResult": "core.results:FileResult",
+        "Finding": "core.guard.findings:Finding",
+        "GuardResult": "core.guard.result:GuardResult",
         "InsofarError": "core.results:InsofarError",
+        "ModelOptions": "engine.models:ModelOptions",
         "ObligationResult": "core.results:ObligationResult",
         "Report": "core.results:Report",
         "Rule": "core.domain:Rule",
         "Span": "core.ir:Span",
+        "SynthesisResult": "core.synthesis:SynthesisResult",
+        "Weakness": "core.synthesis:Weakness",
         "Witness": "core.domain:Witness",
         "__version__": "core.version:VERSION",
         "check": "engine.check:check",
         "explain": "engine.registry:explain",
+        "guard": "engine.guard:guard",
+        "prove": "engine.prove:prove",
         "recheck": "engine.recheck:recheck",
+        "synthesize": "engine.synthesize:synthesize",
     }
 
     def __getattr__(name: str) -> object:
@@ -41,15 +57,24 @@ else:
 
 
 __all__ = [
+    "Check",
     "FileResult",
+    "Finding",
+    "GuardResult",
     "InsofarError",
+    "ModelOptions",
     "ObligationResult",
     "Report",
     "Rule",
     "Span",
+    "SynthesisResult",
+    "Weakness",
     "Witness",
     "__version__",
     "check",
     "explain",
+    "guard",
+    "prove",
     "recheck",
+    "synthesize",
 ]

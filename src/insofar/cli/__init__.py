@@ -6,7 +6,7 @@ import argparse
 import signal
 from collections.abc import Sequence
 
-from insofar.cli import check, doctor, explain, recheck, setup
+from insofar.cli import check, doctor, explain, guard, prove, recheck, setup, synthesize
 from insofar.cli.console import say
 from insofar.core.results import InsofarError
 from insofar.core.version import VERSION
@@ -14,6 +14,9 @@ from insofar.core.version import VERSION
 _COMMANDS = {
     "check": check,
     "recheck": recheck,
+    "prove": prove,
+    "synthesize": synthesize,
+    "guard": guard,
     "explain": explain,
     "setup": setup,
     "doctor": doctor,

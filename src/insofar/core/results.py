@@ -36,7 +36,10 @@ class ObligationResult:
 
 @dataclass(frozen=True, kw_only=True)
 class FileResult:
-    """`reason` says what stopped the check, if anything did, and `reason_span` where."""
+    """`reason` says what stopped the check, if anything did, and `reason_span` where.
+
+    `prove` sets the rest: `output` is the file with its hints, and `patch` the diff that adds them.
+    """
 
     path: str
     domain: str | None
@@ -47,6 +50,10 @@ class FileResult:
     reason_span: Span | None = None
     certificate: str | None = None
     dafny_file: str | None = None
+    output: str | None = None
+    patch: str | None = None
+    seconds: float | None = field(default=None, compare=False)
+    model_calls: int | None = None
     # The lines that a report quotes, by path and line, as they were when they were checked.
     _excerpts: Mapping[tuple[str, int], str] = field(
         default_factory=dict, repr=False, compare=False

@@ -14,7 +14,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, TypeVar, cast
 
-from insofar.engine.worker import OUT_OF_TIME, Failure, Job, Together
+from insofar.engine.worker import OUT_OF_TIME, Failure, Together, Work
 
 K = TypeVar("K")
 T = TypeVar("T")
@@ -36,7 +36,7 @@ class Pool:
         self._greeting = pickle.dumps(together)
         self._workers: list[_Worker] = []
 
-    def run(self, jobs: Iterable[tuple[K, Job[T]]]) -> Iterator[tuple[K, T | Failure]]:
+    def run(self, jobs: Iterable[tuple[K, Work[T]]]) -> Iterator[tuple[K, T | Failure]]:
         """Each job's key and answer, as it ends. A job is taken only when a worker is free."""
         waiting = iter(jobs)
         idle = list(self._workers)

@@ -1,4 +1,4 @@
-"""The process in which a domain's code runs, where a crash or a hang costs only one file."""
+"""The process in which a domain or a search runs, where a crash or a hang costs only one file."""
 
 from __future__ import annotations
 
@@ -7,10 +7,11 @@ import pickle
 import signal
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Generic, Literal, TypeAlias, TypeVar
+from typing import Generic, Literal, Protocol, TypeAlias, TypeVar
 
 from insofar.core.domain import Domain, InputError, Source, Translation, Witness
 from insofar.core.ir import Obligation, Program, Span, Statement, walk
@@ -19,6 +20,7 @@ from insofar.core.validator import validate
 from insofar.engine.registry import find_domain
 
 T = TypeVar("T")
+R = TypeVar("R", covariant=True)
 
 # Every file of the call, by domain. A worker is sent this once, before its first job.
 Together: TypeAlias = Mapping[str, Sequence[Path]]
@@ -48,10 +50,23 @@ class Failure:
 OUT_OF_TIME = Failure("unknown", "ran out of time; raise --timeout, or split the file")
 
 
+class Work(Protocol[R]):
+    @property
+    def seconds(self) -> float: ...
+
+    def prepare(self, together: Together) -> Callable[[float], R]:
+        """Does what the time limit does not count. The rest is given its deadline."""
+
+
 @dataclass(frozen=True)
 class Job(Generic[T]):
+    """Work for a domain."""
+
     domain: str
     seconds: float
+
+    def prepare(self, together: Together) -> Callable[[float], T]:
+        return partial(self.run, find_domain(self.domain), together[self.domain])
 
     def run(self, domain: Domain, together: Sequence[Path], deadline: float) -> T:
         raise NotImplementedError
@@ -120,13 +135,12 @@ def serve() -> None:
         replies.flush()
 
 
-def _answer(job: Job[object], together: Together) -> bytes:
+def _answer(job: Work[object], together: Together) -> bytes:
     try:
-        domain = find_domain(job.domain)
+        run = job.prepare(together)
         # The alarm kills the process, even inside C code and even if the parent has gone.
         signal.setitimer(signal.ITIMER_REAL, job.seconds + _GRACE_SECONDS)
-        value = job.run(domain, together[job.domain], time.monotonic() + job.seconds)
-        return pickle.dumps(value)
+        return pickle.dumps(run(time.monotonic() + job.seconds))
     except Exception as error:
         return pickle.dumps(failure_from(error))
     finally:

@@ -10,6 +10,7 @@ from insofar.core.domain import Witness
 from insofar.core.results import FileResult, ObligationResult, Report
 
 SCHEMA = 1
+_OF_SOME_COMMANDS = ("output", "patch", "seconds", "model_calls")
 
 
 def render_json(report: Report) -> str:
@@ -18,6 +19,7 @@ def render_json(report: Report) -> str:
 
 
 def _file(result: FileResult) -> dict[str, object]:
+    extras = {name: getattr(result, name) for name in _OF_SOME_COMMANDS}
     return {
         "path": result.path,
         "domain": result.domain,
@@ -28,6 +30,7 @@ def _file(result: FileResult) -> dict[str, object]:
         "reason_span": asdict(result.reason_span) if result.reason_span else None,
         "certificate": result.certificate,
         "dafny_file": result.dafny_file,
+        **{name: value for name, value in extras.items() if value is not None},
     }
 
 

@@ -60,6 +60,9 @@ def _fill(paragraph: str) -> str:
 
 
 def _blocks(result: FileResult, colour: bool) -> Iterator[Iterable[str]]:
+    if result.patch and not result.dafny_file:
+        lines = result.patch.replace("\r\n", "\n").removesuffix("\n").split("\n")
+        yield [paint(printable(line), "32", colour and line[:1] == "+") for line in lines]
     # One finding for each place: mending a shell command also settles what else failed there.
     first: dict[Span, ObligationResult] = {}
     for status in ("refuted", *_OPEN):
@@ -85,6 +88,9 @@ def _finding(result: FileResult, obligation: ObligationResult, colour: bool) -> 
     if witness and witness.origin and witness.origin != obligation.span:
         marks.append(Mark(witness.origin, "-", FRAME, "untrusted from here"))
     notes = [f"witness: {witness.summary}" if witness else f"note: {_OPEN[obligation.status]}"]
+    if result.output is not None:
+        # A search for a proof looks for no witness, and its message says all that there is.
+        notes = []
     if obligation.note and not witness:
         notes.append(f"note: {obligation.note}")
     if obligation.help:

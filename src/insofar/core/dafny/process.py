@@ -6,6 +6,7 @@ import contextlib
 import os
 import select
 import signal
+import socket
 import subprocess
 import tempfile
 import threading
@@ -59,27 +60,49 @@ def run_process(
     A `scratch` folder is removed if we die before the command ends.
     """
     started = time.monotonic()
-    with (
-        tempfile.TemporaryFile() as output,
-        subprocess.Popen(
-            ["/bin/sh", "-c", _WATCHDOG, "sh", folder if scratch else "", *command],
-            cwd=folder,
-            env=environment,
-            stdin=subprocess.PIPE,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-        ) as process,
-    ):
-        try:
+    with tempfile.TemporaryFile() as output:
+        with _guarded(command, folder, environment, scratch, output.fileno()) as process:
             exceeded = _watch(process, started + timeout, memory, cancel)
+        output.seek(0)
+        text = output.read().decode(errors="replace")
+    return Finished(process.returncode, text, time.monotonic() - started, exceeded)
+
+
+@contextlib.contextmanager
+def converse(
+    command: Sequence[str | Path], *, scratch: Path, environment: Mapping[str, str]
+) -> Iterator[tuple[int, socket.socket]]:
+    """Starts a server. Gives its process group, and a socket that is its input and output."""
+    ours, theirs = socket.socketpair()
+    # The watchdog takes standard input, so the server's is copied from its output.
+    joined = ["/bin/sh", "-c", 'exec "$@" <&1 2>/dev/null', "sh", *command]
+    with ours, theirs, _guarded(joined, scratch, environment, True, theirs.fileno()) as process:
+        theirs.close()
+        yield process.pid, ours
+
+
+@contextlib.contextmanager
+def _guarded(
+    command: Sequence[str | Path],
+    folder: Path,
+    environment: Mapping[str, str],
+    scratch: bool,
+    output: int,
+) -> Iterator[subprocess.Popen[bytes]]:
+    with subprocess.Popen(
+        ["/bin/sh", "-c", _WATCHDOG, "sh", folder if scratch else "", *command],
+        cwd=folder,
+        env=environment,
+        stdin=subprocess.PIPE,
+        stdout=output,
+        stderr=output,
+        start_new_session=True,
+    ) as process:
+        try:
+            yield process
         finally:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
-        exit_code = process.wait()
-        output.seek(0)
-        text = output.read().decode(errors="replace")
-    return Finished(exit_code, text, time.monotonic() - started, exceeded)
 
 
 @contextlib.contextmanager

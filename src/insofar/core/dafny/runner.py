@@ -114,17 +114,22 @@ def verify(
             *(() if automatic_induction else ("--manual-lemma-induction",)),
             *options,
         ]
-        inherited = {key: os.environ[key] for key in _INHERITED if key in os.environ}
         finished = run_process(
             command,
             folder=folder,
-            environment={**inherited, **_RUNTIME, "HOME": name, "TMPDIR": name},
+            environment=environment_for(folder),
             timeout=timeout,
             memory=memory,
             cancel=cancel,
             scratch=True,
         )
         return _read_run(finished, folder / "log.json")
+
+
+def environment_for(folder: Path) -> dict[str, str]:
+    """Dafny sees none of the user's settings or secrets, and writes only in `folder`."""
+    inherited = {key: os.environ[key] for key in _INHERITED if key in os.environ}
+    return {**inherited, **_RUNTIME, "HOME": str(folder), "TMPDIR": str(folder)}
 
 
 def _whole_seconds(seconds: float) -> int:
