@@ -68,9 +68,14 @@ def together(texts):
 
 
 def test_honest_proofs_are_accepted_in_one_run(runs):
-    found = judged(together(HONEST.values()), seed=3)
+    # A refinement makes the rules stricter for its whole file.
+    found = judged(together(text for text in HONEST.values() if "refines" not in text), seed=3)
     assert (found.accepted, found.reason, found.automatic_induction) == (True, "", False)
     assert runs == [found.run]
+
+
+def test_a_refinement_may_prove_what_it_inherits():
+    assert judged(HONEST["refinement"]).accepted
 
 
 def test_written_code_is_accepted():

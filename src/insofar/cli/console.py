@@ -29,6 +29,11 @@ def say(message: str) -> None:
         os.write(2, f"insofar: {lines}\n".encode())
 
 
+def has_colour() -> bool:
+    wanted = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return wanted and sys.stdout.isatty()
+
+
 def show(report: Report, style: str) -> int:
     """Prints the report, and returns its exit status."""
     if style == "json":
@@ -38,6 +43,5 @@ def show(report: Report, style: str) -> int:
     else:
         from insofar.report.text import render_text
 
-        wanted = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-        write(render_text(report, colour=wanted and sys.stdout.isatty()))
+        write(render_text(report, colour=has_colour()))
     return report.exit_code

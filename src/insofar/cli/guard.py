@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import argparse
-import os
-import sys
 
 import insofar
-from insofar.cli.console import say, write
+from insofar.cli.console import has_colour, say, write
 from insofar.cli.options import add_shared_flags, settings_from
 
 
@@ -30,10 +28,6 @@ def run(options: argparse.Namespace) -> int:
         timeout=settings.timeout,
         progress=say,
     )
-    plain = (
-        os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not sys.stdout.isatty()
-    )
-    write(
-        render_json(result) if settings.format == "json" else render_text(result, colour=not plain)
-    )
+    as_json = settings.format == "json"
+    write(render_json(result) if as_json else render_text(result, colour=has_colour()))
     return result.exit_code

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import argparse
-import os
-import sys
 
 import insofar
-from insofar.cli.console import say, write
+from insofar.cli.console import has_colour, say, write
 from insofar.cli.model_options import add_model_flags, model_from
 from insofar.cli.options import add_shared_flags, settings_from
 from insofar.core.results import Report
@@ -38,6 +36,5 @@ def run(options: argparse.Namespace) -> int:
     if settings.format == "json":
         write(synthesis.render_json(result))
     else:
-        wanted = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-        write(synthesis.render_text(result, colour=wanted and sys.stdout.isatty()))
+        write(synthesis.render_text(result, colour=has_colour()))
     return Report(results=(result,)).exit_code

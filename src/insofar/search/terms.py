@@ -123,7 +123,7 @@ def free_names(node: Node) -> frozenset[str]:
 
 def closed_parts(node: Node, bound: frozenset[str] = frozenset()) -> Iterator[Node]:
     """The parts, outermost first, that use no name bound further out within `node`."""
-    if node.role in ("type", "type_argument", "attribute", "pattern"):
+    if node.role in ("type", "type_argument", "attribute", "pattern", "clause"):
         return
     if node.kind not in ("variable", "case", "paren") and not free_names(node) & bound:
         yield node

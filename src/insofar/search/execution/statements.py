@@ -30,7 +30,7 @@ _MOST_KEPT = 100
 _INERT = ("assert", "calc", "print", "reveal", "hide", "divider", "modify")
 
 
-class _Jump(Exception):
+class Jump(Exception):
     def __init__(self, statement: Node) -> None:
         self.kind, self.label = statement.kind, statement.value
         self.levels = sum(token.text == "break" for token in statement.tokens())
@@ -57,7 +57,7 @@ class Runner:
             return self._machine.inputs.results_of(method, state)
         try:
             self._sequence(body.children, state)
-        except _Jump as jump:
+        except Jump as jump:
             if jump.kind != "return":
                 raise UndefinedError from None
         for result in method.all("result"):
@@ -133,13 +133,13 @@ class Runner:
             results = next(each for each in around if each.role == "member").all("result")
             pairs = zip(results, self._right_side(values, state), strict=True)
             state.update((result.value, value) for result, value in pairs)
-        raise _Jump(node)
+        raise Jump(node)
 
     def _labelled(self, node: Node, state: State) -> None:
         try:
             for body in node.all("body"):
                 self._run(body, state)
-        except _Jump as jump:
+        except Jump as jump:
             if (jump.kind, jump.label) != ("break", node.value):
                 raise
 
@@ -161,7 +161,7 @@ class Runner:
         label = self._machine.declarations.parent[node].value
         counter, start, stop, step = "", 0, None, -1 if node.value == "downto" else 1
         if node.kind == "for":
-            counter, start = node["variable"].value, self._value(node["from"], state)
+            counter, start = node["variable"].value, self._first_count(node, state)
             stop = None if node["to"].kind == "wildcard" else self._value(node["to"], state)
         for trip in range(_MOST_TRIPS):
             if counter:
@@ -170,7 +170,7 @@ class Runner:
             try:
                 if not self._trip(node, state, counter, stop):
                     return
-            except _Jump as jump:
+            except Jump as jump:
                 if jump.kind == "return" or jump.label not in ("", label):
                     raise
                 if not jump.label and jump.levels > (jump.kind == "break"):
@@ -179,6 +179,9 @@ class Runner:
                 if jump.kind == "break":
                     return
         raise UndefinedError
+
+    def _first_count(self, loop: Node, state: State) -> int:
+        return int(self._value(loop["from"], state))
 
     def _trip(self, node: Node, state: State, counter: str, stop: int | None) -> bool:
         if node.kind == "while-cases":
@@ -207,7 +210,7 @@ class Runner:
             state.update(binders.such_that(self._machine, variables, values[0])(state))
         elif node.value == ":-":
             raise UndefinedError
-        elif not values or values[0].kind == "wildcard":
+        elif not values or (values[0].kind == "wildcard" and variables[0].kind == "variable"):
             state.update({each.value: inputs.any(each.get("type"), state) for each in variables})
         else:
             targets = node.all("target")

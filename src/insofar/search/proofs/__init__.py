@@ -71,7 +71,9 @@ def _take_turns(strategies: list[Strategy]) -> bool:
     with contextlib.suppress(TimeoutError):
         while waiting:
             strategy, stages = waiting.popleft()
-            if next(stages, False) and not strategy.trial.verified:
-                waiting.append((strategy, stages))
+            # A guess is made from pieces of text, which may not fit together.
+            with contextlib.suppress(DafnySyntaxError):
+                if next(stages, False) and not strategy.trial.verified:
+                    waiting.append((strategy, stages))
         return True
     return False

@@ -11,7 +11,16 @@ from typing import Literal, TypeAlias
 from insofar.core.syntax import Node, Token
 
 Spot: TypeAlias = Literal["clause", "before", "after", "start", "end", "attribute", "prefix"]
-_KEYWORDS = ("method", "lemma", "function", "predicate", "constructor", "iterator", "colemma")
+_KEYWORDS = (
+    "method",
+    "lemma",
+    "function",
+    "predicate",
+    "constructor",
+    "iterator",
+    "colemma",
+    "copredicate",
+)
 _REST_OF_LINE = re.compile(r"[ \t]*(?://[^\n]*)?\r?\n")
 
 

@@ -10,13 +10,15 @@ from insofar.search import terms
 from insofar.search.declarations import FUNCTIONS, Declarations
 from insofar.search.execution.machine import Machine
 from insofar.search.proofs import lemmas, nudges, sequences
-from insofar.search.proofs.guesses import Guesses
+from insofar.search.proofs.guesses import Guesses, claim_of
 from insofar.search.proofs.guesses.scope import Scope
 from insofar.search.proofs.hints import Hint
+from insofar.search.proofs.needs import Needs
 from insofar.search.proofs.samples import Samples
 from insofar.search.proofs.server import Problem
 
-GUESS_SECONDS = 5.0
+_GUESS_SECONDS = 5.0
+_NEED_SECONDS = 2.0
 _MOST_INVARIANTS = 30
 _MOST_FACTS = 30
 
@@ -29,6 +31,7 @@ class Proposals:
         self._declarations = declarations
         self._unproved = unproved
         self._deadline = deadline
+        self._is_wide = False
 
     @cached_property
     def samples(self) -> Samples:
@@ -37,8 +40,29 @@ class Proposals:
     @cached_property
     def guesses(self) -> dict[Node, Guesses]:
         return {
-            loop: Guesses(Scope(self.samples, loop), GUESS_SECONDS) for loop in self.samples.runs
+            loop: Guesses(Scope(self.samples, loop), _GUESS_SECONDS) for loop in self.samples.runs
         }
+
+    @cached_property
+    def _needs(self) -> Needs:
+        return Needs(self.samples, self.guesses)
+
+    def widen(self) -> None:
+        for each in self.guesses.values():
+            each.widen(_GUESS_SECONDS)
+
+    def needed(self, dropped: Collection[Hint], wanted: Sequence[Hint] = ()) -> list[Hint]:
+        chosen = self._needs.choose(wanted, dropped, _NEED_SECONDS)
+        if self._needs.stuck and not self._is_wide:
+            self._is_wide = True
+            self.widen()
+            chosen = self._needs.choose(wanted, dropped, _NEED_SECONDS)
+        untested = (each for each in self.guesses.values() if not each.scope.states)
+        return self._with_steps(chosen + [h for each in untested for h in each.essential(dropped)])
+
+    def goal_shaped(self, dropped: Collection[Hint]) -> list[Hint]:
+        shaped = [hint for each in self.guesses.values() for hint in each.goal_shaped(dropped)]
+        return self.needed(dropped, shaped)
 
     def essential(self, dropped: Collection[Hint]) -> list[Hint]:
         return self._with_steps(
@@ -57,10 +81,12 @@ class Proposals:
         declarations, member = self._declarations, self.member
         found = [
             *sequences.in_code(self.samples),
+            *sequences.copies(self.samples),
             *self._at_start(nudges.reveals(declarations, member)),
         ]
         for loop, guesses in self.guesses.items():
             now = _invariants_of(loop, invariants)
+            found += sequences.memberships(guesses.scope, now)
             if (body := loop.get("body")) and (end := guesses.scope.body.end):
                 values = dict(end.values)
                 if loop.kind == "for":
@@ -118,6 +144,8 @@ class Proposals:
                 clause.start <= offset < clause.end for offset in (*problem.related, problem.offset)
             ):
                 return clause, near
+        if near.kind == "calc":
+            return terms.read(f"[{', '.join(each.text for each in near.all('line'))}]"), near
         if callee := self._declarations.callee(
             value := near.get("value") or near, near, "method", "lemma"
         ):
@@ -149,6 +177,8 @@ class Proposals:
             if each.role == "statement"
             and self._declarations.parent[each].kind in ("block", "case")
         ]
+        # A step of a calculation sees what is proved before it begins.
+        statements = [each for each in statements if each.kind == "calc"][:1] or statements
         at_return = statements and statements[-1].kind == "return"
         return (
             body
@@ -174,11 +204,7 @@ class Proposals:
 
 
 def _invariants_of(loop: Node, hints: Iterable[Hint]) -> list[str]:
-    added = [
-        each.text.removeprefix("invariant ")
-        for each in hints
-        if each.node is loop and each.is_invariant
-    ]
+    added = [claim_of(each) for each in hints if each.node is loop and each.is_invariant]
     return [each.text for each in loop.clauses("invariant")] + added
 
 

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
 from insofar.core.syntax import Node
 from insofar.search import terms
 from insofar.search.declarations import LOOPS, Declarations
 from insofar.search.execution.values import HEAP, Reference
+from insofar.search.proofs.guesses.elements import index_names
 from insofar.search.proofs.guesses.scope import Scope
-from insofar.search.proofs.hints import Hint
+from insofar.search.proofs.hints import Hint, Spot
 from insofar.search.proofs.samples import Samples
 
 _LONGEST_DISPLAY = 12
@@ -17,44 +19,63 @@ _LONGEST_DISPLAY = 12
 
 def around_loop(scope: Scope, invariants: Iterable[str]) -> Iterator[Hint]:
     """How the slices that the invariants name grow or shrink in one trip, and how they end."""
+    cuts = {}
+    for node in map(terms.read, invariants):
+        olds = [each for each in node.walk() if (each.kind, each.value) == ("builtin", "old")]
+        for cut in (each for each in terms.closed_parts(node) if each.kind == "slice"):
+            is_old = any(each.start < cut.start < each.end for each in olds)
+            cuts[terms.key(cut), is_old] = cut
+    for (_, is_old), cut in cuts.items() if scope.loop.get("body") else ():
+        for spot, node, fact in _around_cut(scope, cut):
+            yield Hint(spot, node, f"assert old({fact});" if is_old else f"assert {fact};")
+
+
+def _around_cut(scope: Scope, cut: Node) -> Iterator[tuple[Spot, Node, str]]:
     loop, machine = scope.loop, scope.machine
-    if (body := loop.get("body")) is None:
+    whole, (low, high) = cut["target"].text, _ends(cut)
+    if not any(each and scope.moves(each) for each in (low, high)):
         return
     entered = [each for each in scope.states if machine.value(scope.guard, each) is True]
     left = [run[-1] for run in scope.runs if machine.value(scope.guard, run[-1]) is False]
-    outer = scope.declarations.parent[loop]
-    statement = outer if outer.kind == "label" else loop
-    cuts = {
-        terms.key(p): p
-        for text in invariants
-        for p in terms.closed_parts(terms.read(text))
-        if p.kind == "slice"
-    }
-    for cut in cuts.values():
-        whole, (low, high) = cut["target"].text, _ends(cut)
-        if not any(each and scope.moves(each) for each in (low, high)):
-            continue
-        for text in _steps(scope, whole, low, high):
-            if machine.always(text, entered[:40]):
-                shifted = text
-                if loop.value == "downto":
-                    name = loop["variable"].value
-                    shifted = terms.tidy(terms.substitute(terms.read(text), {name: f"{name} + 1"}))
-                yield Hint("start", body, f"assert {shifted};")
-        everything = f"{whole}[..]" if scope.sort(whole).startswith("array") else whole
-        if machine.always(f"{cut.text} == {everything}", left[:40]):
-            end = (
-                dict.fromkeys([loop["variable"].value], loop["to"].text)
-                if loop.kind == "for"
-                else {}
-            )
-            size = scope.length(whole)
-            final = (
-                terms.substitute(cut, end) if end else f"{whole}[{low and '0'}..{high and size}]"
-            )
-            yield Hint("after", statement, f"assert {final} == {everything};")
-        if low and scope.moves(low) and not high:
-            yield Hint("before", statement, f"assert {whole}[0..] == {everything};")
+    for text in _steps(scope, whole, low, high):
+        if machine.always(text, entered[:40]):
+            yield "start", loop["body"], _within(loop, text)
+    everything = f"{whole}[..]" if scope.sort(whole).startswith("array") else whole
+    if machine.always(f"{cut.text} == {everything}", left[:40]):
+        final = f"{whole}[{low and '0'}..{high and scope.length(whole)}]"
+        if loop.kind == "for":
+            final = terms.substitute(cut, {loop["variable"].value: loop["to"].text})
+        yield "after", _statement_of(scope), f"{final} == {everything}"
+    if low and scope.moves(low) and not high:
+        yield "before", _statement_of(scope), f"{whole}[0..] == {everything}"
+
+
+def memberships(scope: Scope, invariants: Iterable[str]) -> Iterator[Hint]:
+    """Ties what is said of a sequence's members to what is said of its indices."""
+    index, _ = index_names(scope)
+    parts = (part for text in invariants for part in terms.read(text).walk())
+    holders = (terms.bare(p["right"]) for p in parts if terms.is_binary(p, "in", "!in"))
+    for holder in {terms.key(each): each for each in holders}.values():
+        if scope.sort(holder.text).startswith("seq") and (body := scope.loop.get("body")):
+            whole, (low, high) = terms.wrap(holder.text), ("", "")
+            if holder.kind == "slice":
+                whole, (low, high) = holder["target"].text, _ends(holder)
+            within = f"{low or 0} <= {index} < {high or scope.length(whole)}"
+            fact = f"forall {index} :: {within} ==> {whole}[{index}] in {holder.text}"
+            yield Hint("start", body, f"assert {_within(scope.loop, fact)};", 1)
+
+
+def _within(loop: Node, text: str) -> str:
+    """What holds at the head of a loop, as its body would say it."""
+    if loop.value != "downto":
+        return text
+    name = loop["variable"].value
+    return terms.tidy(terms.substitute(terms.read(text), {name: f"{name} + 1"}))
+
+
+def _statement_of(scope: Scope) -> Node:
+    outer = scope.declarations.parent[scope.loop]
+    return outer if outer.kind == "label" else scope.loop
 
 
 def _steps(scope: Scope, whole: str, low: str, high: str) -> Iterator[str]:
@@ -119,6 +140,29 @@ def in_code(samples: Samples) -> Iterator[Hint]:
         )
 
 
+def copies(samples: Samples) -> Iterator[Hint]:
+    """An array that has just been filled equals the sequence that it was filled from."""
+    machine = samples.machine
+    declarations, owner = machine.declarations, machine.declarations.receiver(machine.member)
+    fields = declarations.fields(owner) if owner else []
+    for block in (each for each in machine.member.walk() if each.kind == "block"):
+        for filling, following in itertools.pairwise(block.all("statement")):
+            states = samples.before.get(following, [])[:30]
+            if not states or not (filling.kind in ("forall", *LOOPS) or _allocates(filling)):
+                continue
+            names = [each.value for each in (*declarations.variables_at(following), *fields)]
+            contents = {name: machine.values(f"{name}[..]", states) for name in names}
+            written = {token.text for token in filling.tokens()}
+            for one, other in itertools.combinations(contents, 2):
+                is_alike = contents[one] == contents[other] and any(contents[one] or ())
+                if is_alike and written & {one, other}:
+                    yield Hint("before", following, f"assert {one}[..] == {other}[..];")
+
+
+def _allocates(statement: Node) -> bool:
+    return any(each.kind == "new" for each in statement.all("value"))
+
+
 def in_goal(declarations: Declarations, goal: Node) -> Iterator[str]:
     """How a recursive function would take apart the sequences that a goal gives it."""
     parts = list(terms.closed_parts(goal))
@@ -136,6 +180,19 @@ def in_goal(declarations: Declarations, goal: Node) -> Iterator[str]:
                 yield f"assert {left} != [] ==> {whole}[1..] == {left}[1..] + {right};"
                 shorter = f"{whole}[..|{argument.text}| - 1] == {left} + {right}[..|{right}| - 1]"
                 yield f"assert {right} != [] ==> {shorter};"
+            elif argument.kind == "slice" and _takes_sequence(declarations, call, argument):
+                yield from (f"assert {text};" for text in _ends_taken_off(argument))
+
+
+def _ends_taken_off(cut: Node) -> Iterator[str]:
+    whole, (low, high) = cut["target"].text, _ends(cut)
+    size = f"|{whole}[..]|"
+    inside = f"0 <= {low or 0} < {high or size} <= {size}"
+    last, second = terms.shifted(high or size, -1), terms.shifted(low or "0", 1)
+    front, back = f"{whole}[{low}..{last}]", f"{whole}[{second}..{high}]"
+    yield f"{inside} ==> {cut.text}[..|{cut.text}| - 1] == {front}"
+    yield f"{inside} ==> {cut.text} == {front} + [{whole}[{last}]]"
+    yield f"{inside} ==> {cut.text}[1..] == {back}"
 
 
 def _takes_sequence(declarations: Declarations, call: Node, argument: Node) -> bool:

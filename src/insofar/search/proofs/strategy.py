@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import partial
 
 from insofar.core.syntax import Node
 from insofar.search.proofs import lemmas, nudges, termination
 from insofar.search.proofs.hints import Hint
-from insofar.search.proofs.proposals import GUESS_SECONDS, Proposals
+from insofar.search.proofs.proposals import Proposals
 from insofar.search.proofs.server import Problem
 from insofar.search.proofs.workbench import Trial, Workbench
 
@@ -36,26 +37,26 @@ class Strategy:
         """Pauses between stages, so that other members get their turn."""
         proposals, declarations = self._proposals, self._bench.declarations
         self._find_measures()
-        if not self.trial.verified and proposals.guesses:
-            self._filter(proposals.essential)
-            yield True
-            for each in proposals.guesses.values():
-                each.widen(GUESS_SECONDS)
-            self._filter(proposals.essential)
+        if proposals.guesses:
+            self._filter(proposals.needed)
         yield True
-        problems = self.trial.open or (
-            Problem(
-                self.member.start, "", tuple(each.start for each in self.member.clauses("ensures"))
-            ),
-        )
+        problems = self.trial.open or (self._every_postcondition(),)
 
-        def supported(dropped: Collection[Hint]) -> list[Hint]:
-            invariants = proposals.essential(dropped)
+        def supported(dropped: Collection[Hint], choose: Chooser = proposals.needed) -> list[Hint]:
+            invariants = choose(dropped)
             return [*invariants, *proposals.support(invariants, problems)]
 
         self._filter(supported)
         yield True
         if proposals.guesses:
+            for choose in (proposals.goal_shaped, proposals.essential):
+                self._filter(choose)
+                yield True
+                self._filter(partial(supported, choose=choose))
+                yield True
+            proposals.widen()
+            self._filter(proposals.essential)
+            yield True
             self._filter(proposals.generous, refills=0)
             yield True
         self._add(proposals.facts(self.trial.open))
@@ -65,9 +66,14 @@ class Strategy:
             for measure in lemmas.induction_measures(declarations, self.member):
                 self._filter(lambda dropped, first=measure: [first, *supported(dropped)])  # type: ignore[misc]
         if general := proposals.generalisations():
-            self._filter(lambda dropped: [*proposals.essential(dropped), *general])
+            self._filter(lambda dropped: [*proposals.goal_shaped(dropped), *general])
         yield True
         yield from self._insist()
+
+    def _every_postcondition(self) -> Problem:
+        return Problem(
+            self.member.start, "", tuple(e.start for e in self.member.clauses("ensures"))
+        )
 
     def _add(self, more: Sequence[Hint]) -> None:
         if more:

@@ -52,6 +52,13 @@ def recursion_measures(samples: Samples) -> list[Hint]:
     found = _measures(
         machine, steps, guards + member.clauses("requires"), names, ["0", *names, *lengths]
     )
+    # The samples show nothing of a call on another object, whose footprint is what shrinks.
+    if owner and any(call["callee"].kind == "member" for call, _ in calls):
+        fields = machine.declarations.fields(owner)
+        sized = [f for f in fields if f.get("type") and f["type"].value in ("set", "seq")]
+        found = [
+            f"|{each.value}|" if each["type"].value == "seq" else each.value for each in sized
+        ] + found
     return [Hint("clause", member, f"decreases {text}", _RANK) for text in found]
 
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from insofar.core.syntax import DafnySyntaxError
 from insofar.search import terms
 from insofar.search.execution.values import State
 from insofar.search.proofs.guesses import accumulators, arithmetic, elements, frames
@@ -21,8 +23,13 @@ _FEWEST_STATES = 4
 _MOST_CONDITIONS = 8
 _MOST_CLAIMS = {1: 70, 2: 10}
 _MOST_UNTESTED = 30
+_MOST_GOAL_SHAPED = 6
 # An invariant can lean on those before it to be well formed.
 BOUND, FRAME, GOAL, EQUATION, RANGE, CONDITIONAL = range(6)
+
+
+def claim_of(invariant: Hint) -> str:
+    return invariant.text.removeprefix("invariant ")
 
 
 class Guesses:
@@ -36,6 +43,7 @@ class Guesses:
             dict.fromkeys(text for goal in goals(scope) for text in renamings(scope, goal))
         )
         self._false: list[str] = []
+        self._is_wide = False
         self._refutes: dict[Hint, dict[int, bool]] = {}
         local = [name for name in scope.changed if name in scope.locals]
         self._misses = near_misses(
@@ -48,12 +56,15 @@ class Guesses:
 
     def widen(self, seconds: float) -> None:
         """Adds guesses that hold only under a condition, such as a flag."""
-        if self.scope.states:
+        if self.scope.states and not self._is_wide:
+            self._is_wide = True
             self._within(seconds, self._conditional())
 
     def essential(self, dropped: Collection[Hint]) -> list[Hint]:
         """Enough of the guesses to rule out every near miss that all of them do."""
-        standing = [hint for hint in self.hints if hint not in dropped]
+        return self._enough([hint for hint in self.hints if hint not in dropped])
+
+    def _enough(self, standing: list[Hint]) -> list[Hint]:
         if not self._misses:
             return standing[:_MOST_UNTESTED]
         alive, chosen = list(range(len(self._misses))), []
@@ -63,6 +74,38 @@ class Guesses:
                 alive = left
                 chosen.append(hint)
         return chosen
+
+    def basic(self, dropped: Collection[Hint]) -> list[Hint]:
+        """The plain bounds and frames, which cost the solver little and are needed unseen."""
+        plain = [
+            hint
+            for hint in self.hints
+            if (
+                _is_linear(claim_of(hint), self.scope)
+                if hint.rank < FRAME
+                else self._is_basic(hint)
+            )
+            and hint.rank < GOAL
+        ]
+        return self._enough([hint for hint in plain if hint not in dropped])
+
+    def goal_shaped(self, dropped: Collection[Hint]) -> list[Hint]:
+        """What a goal or a recursive function says may follow from the rest, but not for Dafny."""
+        declarations, member = self.scope.declarations, self.scope.member
+        found: dict[str, Hint] = {}
+        for hint in (h for h in self.hints if GOAL <= h.rank < RANGE and h not in dropped):
+            claim = terms.read(claim_of(hint))
+            callees = [callee for _, callee in declarations.calls_in(claim, member)]
+            callees += [each for callee in callees for each in declarations.reached_from(callee)]
+            is_rich = callees or any(each.kind == "quantifier" for each in claim.walk())
+            if any(map(declarations.is_recursive, callees)) or (is_rich and hint.rank < EQUATION):
+                # Of those that differ only by one in a bound, the first will do.
+                found.setdefault(re.sub(r" [-+] 1\b", "", claim.text), hint)
+        return list(found.values())[:_MOST_GOAL_SHAPED]
+
+    def is_awkward(self, hint: Hint) -> bool:
+        """Such a bound is often true by accident, and of little use to the solver."""
+        return hint.rank < FRAME and not _is_linear(claim_of(hint), self.scope)
 
     def informative(self, dropped: Collection[Hint]) -> list[Hint]:
         """The guesses that say more than the bounds do."""
@@ -80,13 +123,13 @@ class Guesses:
     def _rules_out(self, hint: Hint, miss: int) -> bool:
         known = self._refutes.setdefault(hint, {})
         if miss not in known:
-            claim = hint.text.removeprefix("invariant ")
+            claim = claim_of(hint)
             known[miss] = self.scope.machine.value(claim, self._misses[miss]) is not True
         return known[miss]
 
     def _is_basic(self, hint: Hint) -> bool:
         """Near misses do not show the need for these."""
-        claim = terms.read(hint.text.removeprefix("invariant "))
+        claim = terms.read(claim_of(hint))
         return hint.rank >= FRAME and (
             claim.kind in ("builtin", "call")
             or "null" in hint.text
@@ -99,7 +142,7 @@ class Guesses:
             machine.deadline,
             min(machine.deadline, time.monotonic() + seconds),
         )
-        with contextlib.suppress(TimeoutError):
+        with contextlib.suppress(TimeoutError, DafnySyntaxError):
             for rank, text in found:
                 self._add(rank, text)
         machine.deadline = deadline
@@ -137,6 +180,8 @@ class Guesses:
         ranges = Ranges(scope, scope.states)
         yield from ((RANGE, text) for claim in self._claims() for text in ranges.statements(claim))
         yield from self._true(RANGE, frames.contents(scope))
+        yield from self._true(RANGE, frames.orderings(scope))
+        yield from self._true(RANGE, arithmetic.alternatives(scope))
         yield from self._true(RANGE, elements.observations(scope))
         yield from self._true(RANGE, arithmetic.remainders(scope))
 
@@ -173,7 +218,7 @@ class Guesses:
                 *arithmetic.bounds(scope, states),
                 *starts,
                 *flags,
-                *arithmetic.equations(scope, states),
+                *(each for each in arithmetic.equations(scope, states) if each.count("*") < 2),
                 *self._false,
             ]
             for text in plain:
@@ -220,6 +265,14 @@ class Guesses:
             self.hints.append(
                 Hint("clause", scope.loop, f"invariant {text}", GOAL + len(self.hints) / 1e4)
             )
+
+
+def _is_linear(text: str, scope: Scope) -> bool:
+    return not any(
+        terms.is_binary(part, "*", "/", "%")
+        or (part.kind == "size" and not scope.sort(part["operand"].text).startswith("seq"))
+        for part in terms.read(text).walk()
+    )
 
 
 def _is_bound(text: str) -> bool:

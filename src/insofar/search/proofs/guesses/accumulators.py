@@ -18,6 +18,7 @@ from insofar.search.proofs.guesses.variations import positions, slices
 _MOST_CALLS = 260
 _MOST_ALIKE = 3
 _MOST_OPERANDS = 70
+_MOST_SCALED = 12
 _COLLECTIONS = ("seq", "set", "multiset")
 
 
@@ -177,13 +178,26 @@ def _sums(
                     yield _equal(f"{terms.wrap(left)} {operator} {terms.wrap(right)}", whole)
         if is_number(kind):
             yield from _products(scope, subject, alike)
-        elif kind in ("multiset", "set"):
-            for second, third in itertools.combinations(
-                [each for each in subjects if each in alike], 2
-            ):
-                text = f"{subject} + {second} + {third}"
+            for text in _scaled(scope, subject, alike):
                 if whole := results.get((kind, scope.signature(text))):
                     yield _equal(text, whole)
+        elif kind in ("multiset", "set"):
+            parts = [each for each in subjects if each in alike]
+            parts += [
+                t for t in wholes if t.startswith(("{", "multiset{")) and _kind(scope, t) == kind
+            ]
+            for rest in (c for count in (2, 3) for c in itertools.combinations(parts[:6], count)):
+                text = " + ".join((subject, *rest))
+                if whole := results.get((kind, scope.signature(text))):
+                    yield _equal(text, whole)
+
+
+def _scaled(scope: Scope, subject: str, operands: Sequence[str]) -> Iterator[str]:
+    """`done + factor * rest`, where the rest is a call."""
+    calls = [t for t in operands if terms.read(t).kind == "call" and scope.moves(t)][:_MOST_SCALED]
+    for factor, rest in itertools.product(scope.counters[:4], calls):
+        if len({subject, factor} - terms.free_names(terms.read(rest))) == 2:
+            yield f"{subject} + {factor} * {rest}"
 
 
 def _products(scope: Scope, subject: str, operands: Sequence[str]) -> Iterator[str]:

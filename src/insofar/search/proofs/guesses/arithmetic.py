@@ -28,7 +28,11 @@ def bounds(scope: Scope, states: Sequence[State]) -> Iterator[str]:
     for index, text in enumerate(moving):
         for other in (each for each in numbers if each not in moving[: index + 1]):
             first, second = values[text], values[other]
-            if not first or not second or (_is_compound(text) and _is_compound(other)):
+            if (
+                not first
+                or not second
+                or (_is_compound(text) and _is_compound(other) and other in moving)
+            ):
                 continue
             gaps = [a - b for a, b in zip(first, second, strict=True)]
             yield from _at_most(other, text, -min(gaps))
@@ -37,6 +41,16 @@ def bounds(scope: Scope, states: Sequence[State]) -> Iterator[str]:
         yield from (
             f"0.0 {operator} {name}" for operator in ("<", "<=", ">=") if name in scope.changed
         )
+
+
+def alternatives(scope: Scope) -> Iterator[str]:
+    """A variable that is always one of two others."""
+    for name in scope.counters[:4]:
+        values = scope.signature(name)
+        others = [
+            each for each in scope.marks[:7] if each != name and scope.signature(each) != values
+        ]
+        yield from (f"{name} == {a} || {name} == {b}" for a, b in itertools.combinations(others, 2))
 
 
 def remainders(scope: Scope) -> Iterator[str]:
@@ -89,7 +103,7 @@ def equations(scope: Scope, states: Sequence[State]) -> Iterator[str]:
                 if len(each) == 1
                 and all(each[0] not in other for other in relation if other != each)
             ]
-            explained += [monomial, *lone[-1:]] if len(monomial) > 1 else [monomial]
+            explained += lone[-1:] if lone and len(monomial) > 1 else [monomial]
             if max(map(abs, relation.values())) <= _LARGEST_COEFFICIENT:
                 yield _written(
                     scope, relation, lone[-1] if lone and len(monomial) > 1 else monomial

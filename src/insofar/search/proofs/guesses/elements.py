@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -46,17 +47,17 @@ def index_names(scope: Scope) -> tuple[str, ...]:
 
 def from_goals(scope: Scope, goals: Sequence[str]) -> Iterator[Claim]:
     names = index_names(scope)
-    for goal in goals:
-        node = terms.bare(terms.read(goal))
-        if node.kind != "quantifier":
-            continue
+    parts = (part for goal in goals for part in terms.closed_parts(terms.read(goal)))
+    for node in {terms.key(each): each for each in parts if each.kind == "quantifier"}.values():
         for bound, conditions, body in _flattened(node):
             if len(bound) > 2:
                 continue
             for text, sought in _readings(node.value, conditions, body):
                 renamed = terms.substitute(terms.read(text), dict(zip(bound, names, strict=False)))
                 yield from _claims(scope, renamed, sought)
-                if len(bound) == 2:
+                if len(bound) == 1:
+                    yield from _with_other_counters(scope, renamed, sought)
+                else:
                     yield from _with_one_index_fixed(scope, renamed)
 
 
@@ -93,6 +94,13 @@ def observations(scope: Scope) -> Iterator[str]:
         if test.kind not in ("wildcard", "binding-guard"):
             for text in dict.fromkeys((test.text, path.reading(test))):
                 yield from _comparisons(terms.read(text))
+    for node, path in scope.steps("match"):
+        subject = terms.wrap(path.reading(node["subject"]))
+        for pattern in (case["pattern"] for case in node.all("case")):
+            if scope.declarations.find(pattern.value, pattern, "variant"):
+                yield f"{subject}.{pattern.value}?"
+            elif pattern.kind in ("int", "char", "string"):
+                yield f"{subject} == {pattern.text}"
     for node, path in scope.steps("assign"):
         for target, value in zip(node.all("target"), node.all("value"), strict=False):
             if node.value == ":=" and is_expression(value, scope.declarations):
@@ -146,6 +154,11 @@ def _generalised(scope: Scope, text: str, first: str, second: str) -> Iterator[s
     indices = list(dict.fromkeys(terms.key(p) for p in node.walk() if p.role == "index"))[:3]
     versions = [terms.substitute(node, {name: first}) for name in counters]
     versions += [_replaced(node, {index: first}) for index in indices]
+    for index, name in itertools.product(indices, counters):
+        if (solved := _solved_for(name, terms.read(index), first)) is not None:
+            versions.append(
+                terms.substitute(terms.read(_replaced(node, {index: first})), {name: solved})
+            )
     for one in indices:
         versions += [
             _replaced(node, {one: first, other: second}) for other in indices if other != one
@@ -154,6 +167,26 @@ def _generalised(scope: Scope, text: str, first: str, second: str) -> Iterator[s
         yield version
         if scope.writes_heap and (earlier := _reading_old_values(scope, version)) != version:
             yield earlier
+
+
+def _solved_for(name: str, index: Node, value: str) -> str | None:
+    """What the counter is when an index such as `start + counter` has that value."""
+    index = terms.bare(index)
+    if index.kind == "name":
+        return value if index.value == name else None
+    if not terms.is_binary(index, "+", "-"):
+        return None
+    left, right = index.children
+    value = terms.wrap(value, terms.PRODUCT)
+    if name not in terms.free_names(right):
+        undo = "-" if index.value == "+" else "+"
+        return _solved_for(name, left, f"{value} {undo} {terms.wrap(right.text, terms.PRODUCT)}")
+    if name in terms.free_names(left):
+        return None
+    other = terms.wrap(left.text, terms.PRODUCT)
+    return _solved_for(
+        name, right, f"{value} - {other}" if index.value == "+" else f"{other} - {value}"
+    )
 
 
 def _replaced(node: Node, indices: dict[str, str]) -> str:
@@ -221,6 +254,14 @@ def _readings(quantifier: str, conditions: Sequence[str], body: Node) -> Iterato
         yield body.text, False
     if terms.is_binary(body, "<", ">"):
         yield f"{body['left'].text} {body.value}= {body['right'].text}", False
+
+
+def _with_other_counters(scope: Scope, text: str, sought: bool) -> Iterator[Claim]:
+    """What is to hold of the result may hold of another variable on the way."""
+    node = terms.read(text)
+    for name in [each for each in scope.counters if each in terms.free_names(node)][:1]:
+        for other in (each for each in scope.counters[:3] if each != name):
+            yield from _claims(scope, terms.substitute(node, {name: other}), sought)
 
 
 def _with_one_index_fixed(scope: Scope, text: str) -> Iterator[Claim]:

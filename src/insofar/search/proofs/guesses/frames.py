@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 
 from insofar.search import terms
 from insofar.search.proofs.guesses.elements import index_names
 from insofar.search.proofs.guesses.scope import Scope, compatible, element_sort
 from insofar.search.proofs.guesses.variations import positions
+from insofar.search.proofs.paths import Walk, is_expression, statements_after
 
 
 def frames(scope: Scope) -> Iterator[str]:
@@ -28,6 +30,8 @@ def frames(scope: Scope) -> Iterator[str]:
             ):
                 if low != "0" or not high.endswith("Length"):
                     yield f"multiset({name}[{low}..{high}]) == old(multiset({name}[{low}..{high}]))"
+    for name, index, item in _pending_stores(scope):
+        yield f"multiset({name}[..][{index} := {item}]) == old(multiset({name}[..]))"
     for name in scope.fields:
         yield f"{name} == old({name})"
     for name in ("this", *scope.of_sort("object")):
@@ -42,6 +46,32 @@ def frames(scope: Scope) -> Iterator[str]:
                 yield f"{field} == old({field})"
                 if scope.sort(field).startswith("set"):
                     yield from (f"fresh({field})", f"fresh({field} - old({field}))")
+
+
+def _pending_stores(scope: Scope) -> Iterator[tuple[str, str, str]]:
+    """A loop that shifts items leaves a hole, which the code after it fills."""
+    tail = Walk(scope.declarations, statements_after(scope.declarations, scope.loop))
+    for node, path in tail.steps:
+        if node.kind == "assign" and node["target"].kind == "index" and node.value == ":=":
+            target = node["target"]
+            if is_expression(node["value"], scope.declarations):
+                yield (
+                    target["target"].text,
+                    path.reading(target["index"]),
+                    path.reading(node["value"]),
+                )
+
+
+def orderings(scope: Scope) -> Iterator[str]:
+    """All that one collection holds is on one side of a value, or of all that another holds."""
+    item, other = index_names(scope)
+    holders = [n for n in scope.of_sort("seq<int", "set<int", "multiset<int") if n in scope.changed]
+    for name, operator in itertools.product(holders[:4], ("<", "<=", ">", ">=")):
+        for value in [each for each in scope.of_sort("int") if each not in scope.counters[:1]][:4]:
+            yield f"forall {item} :: {item} in {name} ==> {item} {operator} {value}"
+        for second in (each for each in holders[:4] if each != name and operator[0] == "<"):
+            both = f"{item} in {name} && {other} in {second}"
+            yield f"forall {item}, {other} :: {both} ==> {item} {operator} {other}"
 
 
 def contents(scope: Scope) -> Iterator[str]:

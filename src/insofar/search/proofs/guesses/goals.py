@@ -74,11 +74,7 @@ def _parts(node: Node) -> Iterator[str]:
         yield from (terms.implies(node["left"].text, each.text) for each in results)
     elif (
         terms.is_binary(node, "==>", "<==", "<==>", "||")
-        or (node.kind, node.value)
-        == (
-            "unary",
-            "!",
-        )
+        or (node.kind, node.value) == ("unary", "!")
         or (
             terms.is_binary(node, "==")
             and any(terms.bare(each).kind == "quantifier" for each in node.children)

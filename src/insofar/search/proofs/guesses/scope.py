@@ -21,7 +21,7 @@ _LONGEST_RUN = 14
 _MOST_MARKS = 16
 _PLAIN_SORTS: dict[type, str] = {int: "int", bool: "bool", Fraction: "real", str: "char"}
 _COLLECTION_SORTS: dict[type, str] = {tuple: "seq", frozenset: "set"}
-_VALUELESS = ("new", "wildcard", "frame", "named", "binding-guard", "lambda")
+_VALUELESS = ("new", "wildcard", "frame", "named", "binding-guard", "lambda", "reads", "requires")
 
 
 class Scope:

@@ -1,0 +1,16 @@
+// `insofar prove examples/maximum.dfy` finds the invariants that this loop lacks.
+method Maximum(a: array<int>) returns (best: int)
+  requires a.Length > 0
+  ensures forall k :: 0 <= k < a.Length ==> a[k] <= best
+  ensures exists k :: 0 <= k < a.Length && a[k] == best
+{
+  best := a[0];
+  var i := 1;
+  while i < a.Length
+  {
+    if a[i] > best {
+      best := a[i];
+    }
+    i := i + 1;
+  }
+}
