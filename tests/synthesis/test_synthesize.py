@@ -17,14 +17,16 @@ EXAMPLE = ROOT / "examples" / "overdrawn.dfy"
 # Each with a test that its body must pass.
 SHAPES = {
     "equation": (
-        "method Gap(a: int, b: int) returns (d: int) ensures a + d == b || b + d == a ensures d >= 0",
+        """method Gap(a: int, b: int) returns (d: int)
+        ensures a + d == b || b + d == a ensures d >= 0""",
         [3, 8],
         5,
     ),
     "search": (
         """method Find(s: seq<int>, x: int) returns (at: int)
         ensures at == -1 ==> x !in s
-        ensures at != -1 ==> 0 <= at < |s| && s[at] == x && forall k :: 0 <= k < at ==> s[k] != x""",
+        ensures at != -1 ==> 0 <= at < |s| && s[at] == x
+        ensures forall k :: 0 <= k < at <= |s| ==> s[k] != x""",
         [[4, 7, 7], 7],
         1,
     ),
@@ -132,8 +134,8 @@ MODEL = """\
 import sys
 prompt = sys.stdin.read()
 slow = "{ r := 0; for i := 0 to n * n * n {} r := 2 * n; }"
-body = "{ r := 2 * n; }" if "took more than" in prompt else slow if "not 4" in prompt else "{ r := 0; }"
-print(sys.argv[1] + body)
+body = slow if "not 4" in prompt else "{ r := 0; }"
+print(sys.argv[1] + ("{ r := 2 * n; }" if "took more than" in prompt else body))
 """
 
 

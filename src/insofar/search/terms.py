@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 
 from insofar.core.syntax import Node, Token, parse_expression
@@ -158,6 +158,17 @@ def substitute(node: Node, names: Mapping[str, str]) -> str:
     renamed = {name: fresh_name(name, taken) for name in bound & incoming - free_names(node)}
     names = {name: text for name, text in names.items() if name in free_names(node)} | renamed
     return _substituted(node, names, renamed)
+
+
+def avoiding(text: str, names: Collection[str]) -> str:
+    """Renames what it binds, so that these names can be put anywhere in it."""
+    for name in names:
+        spelled = {token.text for token in read(text).tokens()}
+        if name in spelled:
+            renamed = {name: fresh_name(name, [*spelled, *names])}
+            binders = (part for part in read(text).walk() if name in bound_by(part))
+            text = rewrite(read(text), {b: _substituted(b, renamed, renamed) for b in binders}.get)
+    return text
 
 
 def _substituted(node: Node, names: Mapping[str, str], renamed: Mapping[str, str]) -> str:

@@ -274,7 +274,13 @@ def _builtin(machine: Machine, node: Node) -> Code:
 
 def _conditional(machine: Machine, node: Node) -> Code:
     guard, then, otherwise = (machine.code(node[role]) for role in ("guard", "then", "else"))
-    return lambda state: then(state) if guard(state) else otherwise(state)
+
+    def run(state: State) -> Any:
+        if type(holds := guard(state)) is not bool:
+            raise UndefinedError
+        return then(state) if holds else otherwise(state)
+
+    return run
 
 
 _BUILDERS: dict[str, Callable[[Machine, Node], Code]] = {

@@ -115,7 +115,7 @@ class Inputs:
             case "seq":
                 return self._arranged([argument() for _ in range(length)])
             case "string":
-                return self._arranged([self._character() for _ in range(length)])
+                return self._arranged([self.character() for _ in range(length)])
             case "set" | "iset" | "multiset":
                 return (Multiset if name == "multiset" else frozenset)(
                     argument() for _ in range(length)
@@ -125,7 +125,7 @@ class Inputs:
             case "bool":
                 return self._random.random() < 0.5
             case "char":
-                return self._character()
+                return self.character()
             case "real":
                 return Fraction(self._number(), self._random.choice((1, 1, 2)))
         if named := self._machine.declarations.type_named(name, self._machine.member):
@@ -137,7 +137,7 @@ class Inputs:
             given = {
                 formal: (generic or {}).get(each.value, each) for formal, each in given.items()
             }
-            return self._of_declared_type(named, state, depth, given)
+            return self.of_declared_type(named, state, depth, given)
         return abs(self._number()) if name == "nat" or name.startswith("bv") else self._number()
 
     def pure(self, declared: Node) -> Any:
@@ -179,7 +179,7 @@ class Inputs:
             owner = self._machine.declarations.home(member)
             if member.kind == "constructor":
                 return self.blank(owner, state)
-            return self._of_declared_type(owner, state, 0, {})
+            return self.of_declared_type(owner, state, 0, {})
         for each in member.clauses("requires"):
             for left, operator, right in (
                 r for part in terms.conjuncts(each) for r in terms.relations(part)
@@ -197,7 +197,7 @@ class Inputs:
                 met += 1
         return met
 
-    def _of_declared_type(
+    def of_declared_type(
         self, named: Node, state: State, depth: int, generic: Mapping[str, Node]
     ) -> Any:
         if named.kind in ("class", "trait"):
@@ -262,7 +262,7 @@ class Inputs:
             return int(self._random.choice(self._numbers)) + self._random.choice((-1, 0, 0, 1))
         return self._random.randint(*self._span)
 
-    def _character(self) -> str:
+    def character(self) -> str:
         if self._characters and self._random.random() < 0.6:
             return str(self._random.choice(self._characters))
         return self._random.choice("abcA1 zQ"[: 2 + self._span[1]])

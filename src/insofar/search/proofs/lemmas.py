@@ -30,7 +30,6 @@ def induction_measures(declarations: Declarations, lemma: Node) -> Iterator[Hint
             terms.read(p.value) for p in function.all("parameter")
         ]
         found.append(", ".join(terms.substitute(each, given) for each in measure))
-    found += [each.value for each in lemma.all("parameter")[1:]]
     for left, operator, right in (
         r
         for each in lemma.clauses("requires")
@@ -40,11 +39,15 @@ def induction_measures(declarations: Declarations, lemma: Node) -> Iterator[Hint
         found += [f"{right.text} - {terms.wrap(left.text)}"] * (
             operator[0] == "<" and left.kind != "int"
         )
+    found += [each.value for each in lemma.all("parameter")[1:]]
     own = {each.value for each in lemma.all("parameter")}
     usable = [
-        text for text in dict.fromkeys(found) if terms.free_names(terms.read(f"[{text}]")) & own
+        text
+        for text in dict.fromkeys(found)
+        if (names := terms.free_names(terms.read(f"[{text}]"))) & own
+        and not names & (_quantified(lemma) - own)
     ]
-    return (Hint("clause", lemma, f"decreases {text}", 100) for text in usable[:4])
+    return (Hint("clause", lemma, f"decreases {text}", 100) for text in usable[:5])
 
 
 def usable_lemmas(declarations: Declarations, member: Node, unproved: Iterable[Node]) -> list[Node]:
@@ -75,7 +78,10 @@ def instances(
     wanted = [p for goal in goals for p in terms.closed_parts(terms.read(goal)) if p.kind == "call"]
     for body in [declarations.unfolded(call, near) for call in wanted]:
         inner = expression_paths(declarations, body, Path()) if body else ()
-        wanted += [terms.read(path.reading(part)) for part, path in inner if part.kind == "call"]
+        calls = (terms.read(path.reading(part)) for part, path in inner if part.kind == "call")
+        wanted += [
+            each for each in calls if body and not terms.free_names(each) & _quantified(body)
+        ]
     visible = declarations.variables_at(near)
     for lemma in lemmas:
         formals = {each.value: each for each in lemma.all("parameter")}
@@ -141,8 +147,24 @@ def _following_functions(
                 inner = terms.read(path.reading(part))
                 for outer, new in zip(call.all("argument"), inner.all("argument"), strict=False):
                     _matches(outer, new, formals, given)
+                bound = _quantified(lemma) - formals.keys()
+                given = {
+                    n: t for n, t in given.items() if not terms.free_names(terms.read(t)) & bound
+                }
                 if any(name != text for name, text in given.items()):
-                    yield given, path.conditions
+                    known = (
+                        c for c in path.conditions if not terms.free_names(terms.read(c)) & bound
+                    )
+                    yield given, list(known)
+
+
+def _quantified(node: Node) -> set[str]:
+    return {
+        name
+        for part in node.walk()
+        if part.kind in terms.BINDERS[:4]
+        for name in terms.bound_by(part)
+    }
 
 
 def _following_types(

@@ -57,9 +57,9 @@ def facts_behind(
     values = list(
         dict.fromkeys(
             [
+                "0",
                 *parts,
                 *names,
-                "0",
                 *(f"{each} - 1" for each in parts if each.endswith(("|", "Length"))),
             ]
         )
@@ -76,8 +76,17 @@ def facts_behind(
             )
 
 
+def _inner_witnesses(
+    machine: Machine, claim: str, values: Sequence[str], states: Sequence[State]
+) -> Iterator[str]:
+    """A witness may be one only because something else exists."""
+    parts = map(terms.read, pieces(machine.declarations, machine.member, terms.read(claim)))
+    for node in itertools.islice((each for each in parts if each.value == "exists"), 1):
+        yield from itertools.islice(_instances(machine, node, values, states, 1), 1)
+
+
 def _instances(
-    machine: Machine, node: Node, values: Sequence[str], states: Sequence[State]
+    machine: Machine, node: Node, values: Sequence[str], states: Sequence[State], depth: int = 0
 ) -> Iterator[str]:
     bound = terms.bound_by(node)
     ranges = [each.text for variable in node.all("variable") for each in variable.all("range")]
@@ -93,6 +102,8 @@ def _instances(
         )
         outcomes = [machine.value(instance, state) for state in states[:30]]
         if not states or all(each is True for each in outcomes):
+            if is_existential and states and not depth:
+                yield from _inner_witnesses(machine, instance, values, states)
             yield f"assert {instance};"
         elif is_existential and True in outcomes and all(type(each) is bool for each in outcomes):
             yield f"assert {terms.implies(instance, node.text)};"

@@ -36,6 +36,6 @@ def prune(
 def _groups(hints: Sequence[Hint]) -> list[list[Hint]]:
     """Hints of one kind tend to be needed, or not, together. Those least preferred come first."""
     groups: dict[tuple[bool, int], list[Hint]] = {}
-    for hint in sorted(hints, key=lambda hint: (hint.is_invariant, -hint.rank)):
+    for hint in sorted(hints[::-1], key=lambda hint: (hint.is_invariant, -hint.rank)):
         groups.setdefault((hint.is_invariant, int(hint.rank)), []).append(hint)
     return list(groups.values())

@@ -12,7 +12,17 @@ from typing import Any
 from insofar.search.declarations import LOOPS
 from insofar.search.execution.machine import Machine
 from insofar.search.execution.statements import Runner
-from insofar.search.execution.values import FAILURES, HEAP, Data, Map, Multiset, Reference, State
+from insofar.search.execution.values import (
+    FAILURES,
+    HEAP,
+    OLD,
+    Data,
+    Heap,
+    Map,
+    Multiset,
+    Reference,
+    State,
+)
 
 _RUNS = 150
 _TRIES = 4000
@@ -89,7 +99,11 @@ def _disturbed(machine: Machine, value: Any) -> Any:
     if kind in (int, Fraction):
         return value + random.choice((-1, 1, -1, 1, -2, 2, -5, 5))
     if kind is str:
-        return random.choice("abAZ1 _")
+        return machine.inputs.character()
+    if kind is Data and value.variant and (not value.fields or random.random() < 0.3):
+        return machine.inputs.of_declared_type(
+            machine.declarations.home(value.variant), {HEAP: Heap(), OLD: Heap()}, 2, {}
+        )
     if kind is Data:
         return Data(value.variant, _disturbed_cell(machine, value.fields))
     if kind is Map:

@@ -48,6 +48,7 @@ class Strategy:
 
         self._filter(supported)
         yield True
+        yield from self._insist([(_GREAT_EFFORT // 2, 0)], [h for h in self._undecided if h][:1])
         if proposals.guesses:
             for choose in (proposals.goal_shaped, proposals.essential):
                 self._filter(choose)
@@ -68,7 +69,8 @@ class Strategy:
         if general := proposals.generalisations():
             self._filter(lambda dropped: [*proposals.goal_shaped(dropped), *general])
         yield True
-        yield from self._insist()
+        chances = [*((3, seed) for seed in _SEEDS), (_GREAT_EFFORT, 0)]
+        yield from self._insist(chances, self._undecided[:3])
 
     def _every_postcondition(self) -> Problem:
         return Problem(
@@ -117,10 +119,12 @@ class Strategy:
         costly.sort(key=lambda hint: -hint.rank)
         return trial.refused or frozenset(costly[: (len(costly) + 2) // 3])
 
-    def _insist(self) -> Iterator[bool]:
+    def _insist(
+        self, chances: Sequence[tuple[int, int]], undecided: Sequence[Sequence[Hint]]
+    ) -> Iterator[bool]:
         """The solver may just have been unlucky, or short of time."""
-        for effort, seed in [*((3, seed) for seed in _SEEDS), (_GREAT_EFFORT, 0)]:
-            for hints in self._undecided[:2]:
+        for effort, seed in chances:
+            for hints in undecided:
                 if (
                     not self.trial.verified
                     and (trial := self._bench.attempt(self.member, hints, effort, seed)).verified
@@ -156,9 +160,10 @@ class Strategy:
                     for each in trial.open
                     if _is_termination(each) and self._looping(each) is node
                 ]
-                if not (trial.refused or doubts):
+                if not (measure in trial.refused or doubts):
                     self._measures[node] = measure
-                    self.best, self.trial = hints, trial
+                    if not trial.refused:
+                        self.best, self.trial = hints, trial
                     break
 
     def _looping(self, problem: Problem) -> Node:

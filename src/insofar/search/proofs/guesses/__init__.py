@@ -76,7 +76,7 @@ class Guesses:
         return chosen
 
     def basic(self, dropped: Collection[Hint]) -> list[Hint]:
-        """The plain bounds and frames, which cost the solver little and are needed unseen."""
+        """Plain bounds, frames, and postconditions that hold all along: cheap, and often needed."""
         plain = [
             hint
             for hint in self.hints
@@ -87,7 +87,14 @@ class Guesses:
             )
             and hint.rank < GOAL
         ]
-        return self._enough([hint for hint in plain if hint not in dropped])
+        promised = {
+            terms.key(terms.read(terms.avoiding(part.text, self.scope.changed)))
+            for e in self.scope.member.clauses("ensures")
+            for part in terms.conjuncts(e)
+        }
+        kept = [h for h in self.hints if terms.key(terms.read(claim_of(h))) in promised]
+        chosen = self._enough([hint for hint in plain if hint not in dropped])
+        return [*chosen, *(hint for hint in kept if hint not in dropped and hint not in chosen)]
 
     def goal_shaped(self, dropped: Collection[Hint]) -> list[Hint]:
         """What a goal or a recursive function says may follow from the rest, but not for Dafny."""
@@ -164,9 +171,15 @@ class Guesses:
             ):
                 continue
             if scope.machine.always(text, scope.states):
-                yield rank, text
+                yield from [] if self._is_vacuous(text) else [(rank, text)]
             elif rank != BOUND:
                 self._false.append(text)
+
+    def _is_vacuous(self, text: str) -> bool:
+        node = terms.read(text)
+        return terms.is_binary(node, "==>") and self.scope.machine.always(
+            terms.negation(node["left"].text), self.scope.states
+        )
 
     def _unconditional(self) -> Iterator[tuple[int, str]]:
         scope = self.scope

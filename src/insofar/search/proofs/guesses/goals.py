@@ -56,7 +56,8 @@ def goals(scope: Scope) -> list[str]:
             ]
     stated += [each.text for each in member.clauses("requires")]
     found = (piece for text in stated for piece in pieces(declarations, member, terms.read(text)))
-    return [text for text in dict.fromkeys(found) if len(text) <= _LONGEST]
+    short = (text for text in dict.fromkeys(found) if len(text) <= _LONGEST)
+    return [terms.avoiding(text, scope.changed) for text in short]
 
 
 def pieces(declarations: Declarations, near: Node, node: Node, depth: int = 0) -> Iterator[str]:

@@ -19,7 +19,8 @@ from insofar.search.proofs.guesses.scope import Scope
 _WIDTH = 11
 _STATES = {1: 56, 2: 28}
 _MOST_RANGES = {1: 400, 2: 70}
-_MOST_KEPT = 4
+_MOST_KEPT = 5
+_LEAST_SHARE = 0.12
 _MOST_CONFIRMED = 14
 
 
@@ -69,7 +70,7 @@ class Ranges:
             if self._scope.moves(text) and self._scope.machine.always(text, self._all):
                 kept.append(mask)
                 yield text
-            if len(kept) >= _MOST_KEPT - 2 * claim.sought or tried > _MOST_CONFIRMED // count:
+            if len(kept) >= _MOST_KEPT - 3 * claim.sought or tried > _MOST_CONFIRMED // count:
                 return
 
     @cached_property
@@ -94,7 +95,9 @@ class Ranges:
             itertools.permutations(ends, 2), key=lambda pair: pair[0][0] + pair[1][0]
         ):
             bits = tuple(max((1 << b) - (1 << a), 0) for a, b in zip(low[2], high[2], strict=True))
-            if max(map(int.bit_count, bits)) > 1:
+            # A range that is nearly always empty or tiny fits the samples by accident.
+            is_common = sum(map(bool, bits)) >= _LEAST_SHARE * len(bits)
+            if max(map(int.bit_count, bits)) > 1 and is_common and high[1] not in ("1", "2"):
                 found.setdefault(bits, _Range(low[1], high[1], bits))
         return list(found.values())
 
@@ -136,11 +139,10 @@ class Ranges:
 
     def _throughout(self, claim: Claim, holds: int) -> list[tuple[int, str]]:
         shapes = self._shapes(claim.indices, ~holds)
-        shapes.sort(key=lambda shape: -shape[0].bit_count())
+        # The widest may be so by accident, and the simplest is the likeliest to be meant.
+        chosen = [*shapes[:1], *_widest(sorted(shapes, key=lambda each: -each[0].bit_count()))]
         head = f"forall {', '.join(claim.indices)} ::"
-        return [
-            (mask, f"{head} {terms.implies(text, claim.text)}") for mask, text in _widest(shapes)
-        ]
+        return [(mask, f"{head} {terms.implies(text, claim.text)}") for mask, text in chosen]
 
     def _somewhere(self, claim: Claim, holds: int, defined: int) -> list[tuple[int, str]]:
         count = len(claim.indices)

@@ -95,7 +95,8 @@ def _is_whole_sequence(scope: Scope, part: Node) -> bool:
 
 def _is_looked_into(root: Node, part: Node) -> bool:
     return part.role == "target" or any(
-        e.kind == "size" and e.children[0] is part for e in root.walk()
+        e.kind in ("size", "unary") and part.kind != "call" and e.children[0] is part
+        for e in root.walk()
     )
 
 
