@@ -94,13 +94,17 @@ def summarise(outcomes: Sequence[Outcome]) -> bool:
     print(f"verified only by a trivial body, and not counted above: {trivial}")
     flags = Counter(kind for each in outcomes for kind in each.weaknesses)
     print(f"weak specifications: {', '.join(f'{n} {kind}' for kind, n in flags.items()) or 'none'}")
-    causes = Counter(each.reason.rpartition(": ")[2] for each in outcomes if not each.origin)
+    causes = Counter(_cause(each.reason) for each in outcomes if not each.origin)
     for cause, count in causes.most_common():
         print(f"not verified, {count}: {cause}")
     seconds = [each.seconds for each in outcomes]
     print(f"seconds a row: median {statistics.median(seconds):.1f}, most {max(seconds):.1f}")
     print(f"model calls: {sum(each.model_calls for each in outcomes)}")
     return met
+
+
+def _cause(reason: str) -> str:
+    return "the task is not valid Dafny" if "not valid" in reason else reason.rpartition(": ")[2]
 
 
 def _tally(answers: Sequence[bool | None], what: str) -> str:

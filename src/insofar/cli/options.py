@@ -20,9 +20,7 @@ def add_shared_flags(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help=f"for each file (default: {DEFAULT_TIMEOUT:g})",
     )
-    parser.add_argument(
-        "--no-cache", action="store_true", help="reuse no earlier result (none is kept at present)"
-    )
+    parser.add_argument("--no-cache", action="store_true", help="reuse no saved reply of a model")
 
 
 def settings_from(options: argparse.Namespace) -> Settings:

@@ -77,7 +77,8 @@ class Author:
             return
         task = self.specification.text
         seen: dict[str, Evidence] = {self.best.text: self.best.evidence} if self.best else {}
-        placeholder = self.best.text if self.best and self.best.origin == "trivial" else None
+        is_trivial = self.best is not None and self.best.origin == "trivial"
+        start = self.best.text if self.best else derived
         proposed: list[str] = []
 
         def further_check(text: str) -> str | None:
@@ -95,13 +96,7 @@ class Author:
             timeout=self.timeout,
             complete=lambda text: self._completed(text, self.timeout * _COMPLETING),
             description=description,
-            start=None
-            if placeholder
-            else self.best.text
-            if self.best
-            else derived
-            if derived != task
-            else None,
+            start=None if is_trivial or start == task else start,
             further_check=further_check,
             progress=self.bar.say,
             cancel=self.cancel,
@@ -127,7 +122,7 @@ class Author:
             self.bar.activity = "compiling and running"
             self._keep(Verified(text, origin, found, self._gather(text, self._left(1))))
         else:
-            self.refused, self.reason = (text, found), "a body was derived, but not its proof"
+            self.refused, self.reason = (text, found), "no body that the rules derive was proved"
         return found.accepted
 
     def _keep(self, found: Verified) -> None:

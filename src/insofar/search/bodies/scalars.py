@@ -71,6 +71,9 @@ def choices(unknown: str, kind: str, facts: Sequence[Term]) -> Iterator[Term]:
     """The first of a few values for which the clauses hold."""
     formula = all_of(facts)
     values = [TRUE, FALSE] if kind == "bool" else named_values(unknown, formula)
+    if kind in INTEGERS:
+        options = [part for fact in facts if fact.kind == "or" for part in fact.args]
+        values = list(dict.fromkeys([*values, *equations(unknown, kind, options)]))
     if not 1 < len(values) <= _MOST_CHOICES:
         return
     for order in (values, values[::-1]):

@@ -36,6 +36,7 @@ def prune(
 def _groups(hints: Sequence[Hint]) -> list[list[Hint]]:
     """Hints of one kind tend to be needed, or not, together. Those least preferred come first."""
     groups: dict[tuple[bool, int], list[Hint]] = {}
-    for hint in sorted(hints[::-1], key=lambda hint: (hint.is_invariant, -hint.rank)):
+    preferred = sorted(hints, key=lambda hint: (not hint.is_invariant, hint.rank))
+    for hint in reversed(preferred):
         groups.setdefault((hint.is_invariant, int(hint.rank)), []).append(hint)
     return list(groups.values())
