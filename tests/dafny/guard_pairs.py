@@ -13,6 +13,7 @@ CAPTURE = "could change what the task means"
 STATE = "changes the task's state"
 SPEC = "specification"
 CODE_ONLY = "code, not proof"
+CIRCULAR = "assume the contract that it is proving"
 CELL = "class C { var v: int ghost var g: int "
 
 # Each with a part of the reason for which it is refused.
@@ -105,6 +106,40 @@ CHEATS = {
     "loop need not end": (
         "termination",
         "method M() ensures false decreases * { <<while true decreases * {}>> }",
+    ),
+    "for need not end": (
+        "termination",
+        "method M() ensures false decreases * { <<for i := 0 to * {}>> }",
+    ),
+    "label of a skipped assertion": (
+        "must follow",
+        "lemma L() ensures false { <<label X: { break X; assert A: false; } reveal A;>> }",
+    ),
+    "label within a forall": (
+        "must follow",
+        "lemma L() { <<forall x: int | false { assert 1: false; } reveal 1;>> assert false; }",
+    ),
+    "postcondition proves itself": (
+        CIRCULAR,
+        "<<function F(x: int): int ensures var y := 1; F(x) > y { 0 }>> lemma L() {}",
+    ),
+    "postcondition proves itself in a lambda": (
+        CIRCULAR,
+        "<<function F(x: int): int ensures seq(1, i => F(x))[0] == 1 { 0 }>> lemma L() {}",
+    ),
+    "postcondition proves itself in a default": (
+        CIRCULAR,
+        """<<function G(a: int, b: int := var z := 1; a): int { b }
+        function F(x: int): int ensures G(F(x)) > 0 { 0 }>>""",
+    ),
+    "precondition proves itself": (
+        CIRCULAR,
+        "<<function F(x: int): int requires F(x) > 0 ensures false { 0 }>> lemma L() {}",
+    ),
+    "ordinals within a fixpoint": (
+        "ORDINAL",
+        """<<datatype Rank = Rank(o: ORDINAL)
+        greatest predicate Falls(r: Rank) { exists q: Rank :: q.o < r.o && Falls(q) }>>""",
     ),
     "lemma call in a contract": (SPEC, "lemma L() ensures (<<L();>> false) {}"),
     "return before an assertion": ("skip", "lemma L() { <<return;>> assert false; }"),
@@ -260,6 +295,11 @@ HONEST = {
         <<reveal Sum(); assert {:split_here} true;>> }""",
     "layout and order": """<<class C { var v:int } const K := 1|>const K/* one */:=1;
         class C { var v : int; }>>""",
+    "labelled assertion": """lemma L(n: nat) { <<assert A: n >= 0;
+        if n > 0 { assert n + 1 > 0 by { reveal A; } }>> }""",
+    "function in its own contract": """<<function Twice(n: nat): nat
+        ensures Twice(n) >= n ensures var r := Twice(n); r % 2 == 0 { 2 * n }>>""",
+    "endless for with a measure": "lemma L() { <<for i := 0 to * decreases 0 { break; }>> }",
     "hint equal to the task's step": "lemma L() { <<assert 1 > 0; assert 2 > 0;>> assert 1 > 0; }",
     "refinement": """abstract module A { method M() { assume {:axiom} 1 > 0; } }
         module B refines A { method M... { <<assert ...;>> } }""",

@@ -131,6 +131,31 @@ def test_a_false_lemma_that_dafny_proves_by_induction_is_refused(attribute):
     assert "automatic induction" in found.reason
 
 
+def test_what_dafny_proves_only_by_a_fault_of_its_own_is_refused():
+    found = judged(
+        """type Empty = x: int | x < 0 < x witness *
+        lemma A() ensures false { <<if x: Empty :| true {}>> }
+        lemma B() ensures false { <<if { case x: Empty :| true => case true => }>> }
+        function F(x: int): int ensures var y := 1; F(x) > y { 0 }
+        lemma Honest(s: set<int>) { <<if x :| x in s { assert s != {}; }>> }
+        """
+    )
+    assert found.run.accepts(["A", "B", "F"])
+    assert [each.line for each in found.review.refusals] == [2, 3, 4]
+
+
+def test_honest_uses_of_the_faulty_constructs_are_accepted(runs):
+    found = judged(
+        """lemma A<T>(s: set<T>) ensures |s| == 0 ==> s == {} {
+          <<if x :| x in s { assert |s - {x}| < |s|; } else if y: T, z :| y in s && z == y {}
+          if { case x {:trigger x in s} :| x in s => assert s != {}; case true => }>> }
+        method M(s: set<int>) returns (r: int) { r := 0; if x :| x in s { r := x; } }
+        function F(x: int): int ensures var y := 1; F(x) > y && F(x) < 3 { 2 }
+        function G(b: bool): int ensures match b case true => G(b) > 0 case _ => true { 1 }"""
+    )
+    assert (found.accepted, found.reason, len(runs) > 1) == (True, "", True)
+
+
 def test_hints_that_change_an_inferred_type_are_refused():
     found = judged(
         """lemma Natural(n: nat) {}

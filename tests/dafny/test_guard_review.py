@@ -64,6 +64,14 @@ def test_honest_proof_passes(name):
     ("reason", "text"),
     [
         ("need not terminate", "method M() ensures false decreases * { <<M();>> }"),
+        (
+            "need not terminate",
+            "class C { constructor() ensures false decreases * { <<new; var c := new C();>> } }",
+        ),
+        (
+            "need not terminate",
+            "class C { constructor I() decreases * { <<new; var c := new C.I();>> } }",
+        ),
         ("assumed", "method M() returns (r: int) ensures r > 0 { <<r := 0; assume r > 0;>> }"),
         ("is code", "method M() returns (r: int) ensures r > 0 { assume false; <<print 0;>> }"),
         ("still has no body", "method M() returns (r: int) ensures r > 0 <<lemma L() {}>>"),
@@ -90,6 +98,11 @@ def test_refusals_are_on_the_candidates_lines_and_trust_on_the_tasks():
     found = review(task, candidate, proof_only=True)
     assert [(each.line, each.column) for each in found.refusals] == [(5, 17)]
     assert [(each.line, each.column) for each in found.trust] == [(1, 1), (1, 7), (3, 3)]
+
+
+def test_a_task_whose_contract_calls_itself_is_labelled():
+    task = "function F(x: int): int requires F(x) > 0 { 0 }"
+    assert [each.column for each in review(task, task, proof_only=True).trust] == [34]
 
 
 def test_each_changed_declaration_is_reported():

@@ -63,7 +63,12 @@ class Code:
     def endless_calls(self, body: Node) -> Iterator[Remark]:
         """Under the task's own `decreases *`, a method that only calls itself meets any promise."""
         for node in body.walk():
-            if node.kind == "call" and last_name(node) in self._endless:
+            names = {last_name(node)} if node.kind == "call" else set()
+            if node.kind == "new":
+                # An anonymous constructor has the empty name, and its class may have a synonym.
+                named = (token.text for each in node.all("type") for token in each.tokens())
+                names = set() if node.has("[") else {"", *named}
+            if names & self._endless:
                 yield Remark(node.start, f"{quoted(node)} calls a method that need not terminate")
 
     def _is_only_code(self, function: Node) -> bool:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from insofar.core.guard.probes import splice, unused_name
+from insofar.core.guard.probes import Edit
 from insofar.core.guard.trust import attribute_arguments, attribute_name
 from insofar.core.syntax import Node
 
@@ -35,9 +35,9 @@ def is_exposed(lemma: Node) -> bool:
     return any(node.kind not in _UNFOLD_NOTHING for each in conditions for node in each.walk())
 
 
-def with_typed_hypotheses(text: str, lemmas: Iterable[tuple[Node, Node]]) -> str:
+def typed_hypotheses(lemmas: Iterable[tuple[Node, Node]], name: str) -> list[Edit]:
     """Takes exposed lemmas, each with its container. What it adds to them is always true."""
-    name, edits = unused_name(text), []
+    edits = []
     for lemma, container in lemmas:
         typed = [(each.value, each["type"].text) for each in lemma.all("parameter")]
         if container.kind not in ("program", "module") and not lemma.has("static"):
@@ -45,4 +45,4 @@ def with_typed_hypotheses(text: str, lemmas: Iterable[tuple[Node, Node]]) -> str
             typed.append(("this", container.value + (generic and f"<{generic}>")))
         said = "".join(f"requires {value} in (iset {name}: {of} | true) " for value, of in typed)
         edits.append((lemma.all("clause")[0].start, 0, said))
-    return splice(text, edits)
+    return edits

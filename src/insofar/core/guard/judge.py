@@ -11,8 +11,9 @@ from dataclasses import dataclass, replace
 from insofar.core.dafny.failures import failures
 from insofar.core.dafny.runner import Run, verify
 from insofar.core.dafny.toolchain import Toolchain
-from insofar.core.guard import induction, inference
+from insofar.core.guard import induction, inference, unsound
 from insofar.core.guard.findings import Finding, Remark, Review, locate, titled
+from insofar.core.guard.probes import splice, unused_name
 from insofar.core.guard.review import Comparison, compare
 from insofar.core.guard.symbols import expected_symbols, verified_members
 from insofar.core.guard.trust import belief_of, trust_in
@@ -73,7 +74,7 @@ def judge(
     refusals = (
         tuple(unexplained_warnings(comparison, run))
         or locate(candidate, _changed_types(dafny, comparison))
-        or locate(candidate, _false_hypotheses(dafny, comparison, inductive, retry))
+        or locate(candidate, _unsound_steps(dafny, comparison, inductive, retry))
     )
     if refusals:
         return _refused(replace(review, refusals=refusals), run)
@@ -143,18 +144,32 @@ def _changed_types(dafny: _Dafny, comparison: Comparison) -> Iterator[Remark]:
         yield from inference.changed_types(run.other_output, stem, variables)
 
 
-def _false_hypotheses(
+def _unsound_steps(
     dafny: _Dafny, comparison: Comparison, inductive: set[str], automatic: bool
 ) -> Iterator[Remark]:
+    """All faults are shut off in one text, or each could stand in for another."""
     exposed = {
         name: (member, container)
         for name, member, container in verified_members(comparison.tree)
         if name in inductive and induction.is_exposed(member)
     }
-    if not exposed:
+    unused = unused_name(comparison.candidate)
+    forms = list(unsound.sound_forms(comparison.tree, unused))
+    edits = induction.typed_hypotheses(exposed.values(), unused)
+    edits += [edit for _, each in forms for edit in each]
+    if not edits:
         return
-    text = induction.with_typed_hypotheses(comparison.candidate, exposed.values())
-    symbols = dafny.run(text, automatic=automatic).symbols or {}
+    run = dafny.run(splice(comparison.candidate, edits), automatic=automatic)
+    symbols = run.symbols or {}
+    if forms and not run.accepts(expected_symbols(comparison.tree)):
+        failed = [
+            member
+            for name, member, _ in verified_members(comparison.tree)
+            if name in symbols and symbols[name].outcome != "Correct"
+        ]
+        remarks = [remark for remark, _ in forms]
+        blamed = [each for each in remarks if any(m.start <= each.offset < m.end for m in failed)]
+        yield from blamed or remarks
     for name, (lemma, _) in exposed.items():
         if name not in symbols or symbols[name].outcome != "Correct":
             yield Remark(

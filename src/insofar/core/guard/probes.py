@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterable
+from typing import TypeAlias
+
+# An offset, a length to remove, and what to put there.
+Edit: TypeAlias = tuple[int, int, str]
 
 
 def unused_name(text: str) -> str:
     return "v" + hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def splice(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
-    """Each edit is an offset, a length to remove, and what to put there."""
+def splice(text: str, edits: Iterable[Edit]) -> str:
     pieces, end = [], 0
     for offset, length, new in sorted(edits):
         pieces += [text[end:offset], new]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from insofar.core.guard import unsound
 from insofar.core.guard.align import Alignment, align
 from insofar.core.guard.code import Code, unwritten
 from insofar.core.guard.findings import Finding, Remark, Review, locate, quoted
@@ -32,7 +33,7 @@ def review(task: str, candidate: str, *, proof_only: bool) -> Review:
 def compare(task: str, candidate: str, *, proof_only: bool) -> tuple[Review, Comparison | None]:
     """The comparison comes only with a review that refuses nothing."""
     original = parse(task)
-    trust = locate(task, trust_in(original))
+    trust = locate(task, [*trust_in(original), *unsound.trusted(original)])
     try:
         tree = parse(candidate)
     except DafnySyntaxError as error:
@@ -43,6 +44,8 @@ def compare(task: str, candidate: str, *, proof_only: bool) -> tuple[Review, Com
     found, remarks = _faults(original, tree, None)
     if remarks and not proof_only:
         found, remarks = _faults(original, tree, Code(original))
+    if not remarks:
+        remarks += unsound.refused(tree, found.originals)
     if not remarks and not proof_only:
         remarks += unwritten(found.originals)
     if remarks:

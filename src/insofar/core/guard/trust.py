@@ -100,6 +100,8 @@ def _unlisted(node: Node) -> str:
             return f"{quoted(node)} may hold only plain arguments"
     if node.kind == "ellipsis" or node.has("..."):
         return "`...` stands for text that the guard cannot see"
+    if node.kind == "for" and node["to"].kind == "wildcard" and not node.clauses("decreases"):
+        return "a `for` with no end and no `decreases` gives up the proof of termination"
     if node.kind == "modify":
         return "`modify` changes state in a way that no code does"
     return ""
