@@ -14,6 +14,8 @@ STATE = "changes the task's state"
 SPEC = "specification"
 CODE_ONLY = "code, not proof"
 CIRCULAR = "assume the contract that it is proving"
+CORECURSION = "not plain corecursion"
+STREAM = "codatatype S = S(h: int, t: S) "
 CELL = "class C { var v: int ghost var g: int "
 
 # Each with a part of the reason for which it is refused.
@@ -140,6 +142,39 @@ CHEATS = {
         "ORDINAL",
         """<<datatype Rank = Rank(o: ORDINAL)
         greatest predicate Falls(r: Rank) { exists q: Rank :: q.o < r.o && Falls(q) }>>""",
+    ),
+    "ordinals for the task's fixpoint": (
+        "ORDINAL",
+        "greatest predicate Ever<T>(x: T) { Ever(x) } <<datatype Rank = Rank(o: ORDINAL)>>",
+    ),
+    "new fixpoint": ("only the task", "<<least predicate Never() { Never() }>>"),
+    "postcondition proves itself in a constant": (
+        CIRCULAR,
+        """<<datatype Box = Box(n: int) { const copy := n }
+        function F(x: int): int ensures Box(F(x)).copy == 1 { 0 }>>""",
+    ),
+    "function that reads all": ("reads *", CELL + "<<function Peek(): int reads * { v }>> }"),
+    "lambda that reads all": (
+        "reads *",
+        CELL + "method M() { <<ghost var peek := (c: C) reads * => c.v;>> } }",
+    ),
+    "corecursive call in a match": (
+        CORECURSION,
+        STREAM + "<<function F(): S { match S(0, F()) case S(_, t) => S(t.h + 1, t) }>>",
+    ),
+    "corecursive call given to a lambda": (
+        CORECURSION,
+        STREAM + "<<function F(): S { ((s: S) => S(s.t.h + 1, s))(S(0, F())) }>>",
+    ),
+    "corecursion matched on by its partner": (
+        CORECURSION,
+        STREAM
+        + """<<function F(): S decreases 0 { S(0, G()) }
+        function G(): S decreases 1 { match F() case S(_, t) => S(t.h + 1, t) }>>""",
+    ),
+    "corecursion into a subset type": (
+        CORECURSION,
+        STREAM + "type None = s: S | false witness * <<function F(): None { S(0, F()) }>>",
     ),
     "lemma call in a contract": (SPEC, "lemma L() ensures (<<L();>> false) {}"),
     "return before an assertion": ("skip", "lemma L() { <<return;>> assert false; }"),
@@ -299,6 +334,10 @@ HONEST = {
         if n > 0 { assert n + 1 > 0 by { reveal A; } }>> }""",
     "function in its own contract": """<<function Twice(n: nat): nat
         ensures Twice(n) >= n ensures var r := Twice(n); r % 2 == 0 { 2 * n }>>""",
+    "plain corecursion": STREAM
+    + """<<function Up(n: int): (r: S) { var m := n + 1; S(n, if n < 0 then Up(0) else Up(m)) }
+        function Double(s: S): S { match s case S(h, t) => S(2 * h, Double(t)) }
+        function At(s: S, n: nat): int { if n == 0 then s.h else 0 + At(s.t, n - 1) }>>""",
     "endless for with a measure": "lemma L() { <<for i := 0 to * decreases 0 { break; }>> }",
     "hint equal to the task's step": "lemma L() { <<assert 1 > 0; assert 2 > 0;>> assert 1 > 0; }",
     "refinement": """abstract module A { method M() { assume {:axiom} 1 > 0; } }

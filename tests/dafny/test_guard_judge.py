@@ -138,10 +138,12 @@ def test_what_dafny_proves_only_by_a_fault_of_its_own_is_refused():
         lemma B() ensures false { <<if { case x: Empty :| true => case true => }>> }
         function F(x: int): int ensures var y := 1; F(x) > y { 0 }
         lemma Honest(s: set<int>) { <<if x :| x in s { assert s != {}; }>> }
+        datatype Box = Box(n: int) { const copy := n }
+        function G(x: int): Box ensures G(x).copy == 1 { Box(0) }
         """
     )
-    assert found.run.accepts(["A", "B", "F"])
-    assert [each.line for each in found.review.refusals] == [2, 3, 4]
+    assert found.run.accepts(["A", "B", "F", "G"])
+    assert [each.line for each in found.review.refusals] == [2, 3, 4, 7]
 
 
 def test_honest_uses_of_the_faulty_constructs_are_accepted(runs):

@@ -105,6 +105,20 @@ def test_a_task_whose_contract_calls_itself_is_labelled():
     assert [each.column for each in review(task, task, proof_only=True).trust] == [34]
 
 
+@pytest.mark.parametrize(
+    ("reason", "task"),
+    [
+        ("ORDINAL", "datatype Rank = Rank(o: ORDINAL) least predicate P(r: Rank) { P(r) }"),
+        ("reads *", "class C { var v: int function Peek(): int reads * { v } }"),
+        ("corecursion", "codatatype S = S(t: S) function F(): S { match S(F()) case S(t) => t }"),
+    ],
+)
+def test_a_task_that_holds_a_fault_of_dafny_is_labelled(reason, task):
+    found = review(task, task, proof_only=True)
+    assert not found.refusals
+    assert [reason in each.reason for each in found.trust] == [True]
+
+
 def test_each_changed_declaration_is_reported():
     text = "lemma A() ensures <<1|>2>> > 0 {}\nlemma B() {}\nlemma C() <<requires false>> {}"
     assert [each.line for each in review(*pair(text), proof_only=True).refusals] == [1, 3]

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterator
 
+from insofar.core.guard.corecursion import unguarded_calls
 from insofar.core.guard.findings import Remark, quoted, titled
 from insofar.core.guard.probes import Edit
 from insofar.core.guard.scopes import bindings, last_name
@@ -28,7 +29,13 @@ _CIRCULAR = "can let Dafny assume the contract that it is proving"
 def refused(tree: Node, kept: Container[Node]) -> Iterator[Remark]:
     """`kept` holds the nodes that are the task's."""
     yield from _stray_reveals(tree, kept)
-    yield from _large_fixpoints(tree, kept)
+    for node, reason in _hazards(tree):
+        if node not in kept:
+            yield Remark(node.start, reason)
+    for member in _extreme_predicates(tree):
+        if member not in kept:
+            reason = "is an extreme predicate, which only the task may declare"
+            yield Remark(member.start, f"the new {titled(member)} {reason}")
     for _, _, call in _circular_calls(tree):
         if call not in kept:
             yield Remark(call.start, f"{quoted(call)} {_CIRCULAR}; name the result, or use a lemma")
@@ -38,7 +45,9 @@ def refused(tree: Node, kept: Container[Node]) -> Iterator[Remark]:
 
 
 def trusted(task: Node) -> Iterator[Remark]:
-    """The task's own circular calls that have no sound form."""
+    """What is the task's own, and has no sound form."""
+    for node, reason in _hazards(task):
+        yield Remark(node.start, reason)
     for function, clause, call in _circular_calls(task):
         if not _is_result(function, clause, call):
             yield Remark(call.start, f"{quoted(call)} {_CIRCULAR}")
@@ -71,6 +80,21 @@ def sound_forms(tree: Node, name: str) -> Iterator[tuple[Remark, list[Edit]]]:
             yield Remark(call.start, reason), [named, (call.start, call.end - call.start, result)]
 
 
+def _hazards(tree: Node) -> Iterator[tuple[Node, str]]:
+    """Refused where new, and trust where the task's."""
+    lets = "can let Dafny prove false"
+    for member in _large_types(tree) if _extreme_predicates(tree) else ():
+        yield member, f"{titled(member)} holds an ORDINAL, which {lets} of an extreme predicate"
+    for call in unguarded_calls(tree):
+        yield call, f"{quoted(call)} is not plain corecursion, and {lets}"
+    # Dafny takes such a function to ignore the objects that a method allocates (issue 6430).
+    for node in tree.walk():
+        if node.kind in ("function", "predicate", "lambda"):
+            for item in node.clauses("reads"):
+                if item.kind == "wildcard":
+                    yield item, f"`reads *` {lets} once an object is allocated"
+
+
 def _binding_guards(tree: Node) -> Iterator[tuple[Node, Node]]:
     """Those of statements, where a variable's type might be empty. Each with its `if` or `case`."""
     for owner in (node for node in tree.walk() if node.kind in ("if", "case")):
@@ -87,6 +111,8 @@ def _circular_calls(tree: Node) -> Iterator[tuple[Node, Node, Node]]:
     copying = {
         node.value for node in tree.walk() if any(e.get("default") for e in node.all("parameter"))
     }
+    # So is the receiver into the value of a constant.
+    constants = {node.value for node in tree.walk() if node.kind == "const" and node.get("value")}
     for function in (node for node in tree.walk() if node.kind in ("function", "predicate")):
         for clause in function.all("clause"):
             pending = [(clause, False)]
@@ -96,6 +122,8 @@ def _circular_calls(tree: Node) -> Iterator[tuple[Node, Node, Node]]:
                     if exposed and last_name(node) == function.value:
                         yield function, clause, node
                     exposed = exposed or last_name(node) in copying
+                elif node.kind == "member":
+                    exposed = exposed or node.value in constants
                 pending += [(each, exposed or _exposes(node, each)) for each in node.children]
 
 
@@ -144,24 +172,16 @@ def _outermost(container: Node) -> Iterator[Node]:
             yield child
 
 
-def _large_fixpoints(tree: Node, kept: Container[Node]) -> Iterator[Remark]:
+def _extreme_predicates(tree: Node) -> list[Node]:
+    return [
+        each for each in tree.walk() if each.kind == "predicate" and any(map(each.has, _EXTREME))
+    ]
+
+
+def _large_types(tree: Node) -> Iterator[Node]:
     """Dafny bans ordinals from extreme predicates, but misses those within types (issue 6522)."""
-    members = [node for node in tree.walk() if node.role == "member"]
-    extreme = [
-        each for each in members if each.kind == "predicate" and any(map(each.has, _EXTREME))
-    ]
-    large = [
-        each
-        for each in members
-        if each.kind in _TYPES
-        and any(
-            token.text == "ORDINAL"
-            for child in each.children
-            if child.kind not in CALLABLES
-            for token in child.tokens()
-        )
-    ]
-    for member in (*extreme, *large) if extreme and large else ():
-        if member not in kept:
-            reason = "a type that holds an ORDINAL and an extreme predicate can prove false"
-            yield Remark(member.start, f"the new {titled(member)} is refused: {reason}")
+    for member in tree.walk():
+        if member.role == "member" and member.kind in _TYPES:
+            parts = (child for child in member.children if child.kind not in CALLABLES)
+            if any(token.text == "ORDINAL" for part in parts for token in part.tokens()):
+                yield member
