@@ -101,7 +101,7 @@ def call_method(m: Machine, instance: Value, name: str, arguments: Arguments) ->
         for slot in m.knowledge.members((obj, "slots")):
             m.knowledge.note("reassigned", obj, slot)
     if name == "__getitem__" and (fields := records.contents(m, instance)):
-        index = arguments.positional[0].integer
+        index = arguments.positional[0].integer if arguments.positional else None
         if fields.parts and index is not None and 0 <= index < len(fields.parts):
             return fields.parts[index]
         return sequences.element(m, fields)
@@ -159,7 +159,7 @@ def set_attribute(
 ) -> None:
     obj = heap.only_object(instance)
     assert obj.cls is not None
-    if name.startswith("__"):
+    if name.startswith("__") or (name in records.ENUM_STORAGE and records.is_enum(m, obj.cls)):
         m.refuse(f"assigning to `{name}` is not modelled")
     member, _ = _find(m, obj.cls, name, None)
     described = [a for a in member.shape if isinstance(a, Obj) and a.type_name == PROPERTY]

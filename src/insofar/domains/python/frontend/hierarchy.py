@@ -59,6 +59,7 @@ def define(m: Machine, node: ast.ClassDef) -> Value:
             m.knowledge.add((cls, "names"), classes.mangled(m, name))
             if name in surely_bound:
                 m.knowledge.add((cls, "members"), classes.mangled(m, name))
+    records.refuse_making_hooks(m, cls)
     return m.exactly(cls)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 
 from . import binding, classes, entries, heap, hierarchy, mappings, outside, sequences
 from .heap import ITEMS
@@ -12,6 +13,12 @@ from .values import DATA, INSTANCE, INT, Arguments, Class, Function, Named, Obj,
 ENUMS = frozenset(f"enum.{name}" for name in ("Enum", "IntEnum", "StrEnum", "Flag", "IntFlag"))
 NAMED_TUPLE, TYPED_DICT, MODEL = "typing.NamedTuple", "typing.TypedDict", "pydantic.BaseModel"
 BASES = ENUMS | {NAMED_TUPLE, TYPED_DICT, MODEL}
+_TUPLE_HOOKS = frozenset({"__init__", "__getitem__", "__iter__", "__reversed__", "__len__"})
+# The library calls these as it makes an instance, which they may change.
+_MAKING_HOOKS = frozenset({"__init__", "_generate_next_value_", "model_post_init"})
+# Private, `__dunder__` and `_sunder_` names. `_other` names are members.
+_NOT_A_MEMBER = re.compile(r"__[^_].*|_[^_](.*[^_])?_")
+ENUM_STORAGE = ("_value_", "_name_")
 
 
 def is_enum(m: Machine, cls: Class) -> bool:
@@ -20,9 +27,12 @@ def is_enum(m: Machine, cls: Class) -> bool:
 
 def as_member(m: Machine, cls: Class, name: str, value: Value) -> Value:
     """What a class holds for a name that its body bound: an enum wraps it."""
-    described = any(isinstance(a, Function) or classes.is_descriptor(a) for a in value.shape)
-    if name.startswith("_") or described or not value.shape or not is_enum(m, cls):
+    described = {isinstance(a, Function) or classes.is_descriptor(a) for a in value.shape}
+    reserved = _NOT_A_MEMBER.fullmatch(name)
+    if reserved or False not in described or not is_enum(m, cls):
         return value
+    if True in described:
+        m.refuse(f"`{name}`, which may be a member or a method, is not modelled")
     member = heap.allocate(m, INSTANCE, cls)
     heap.share(m, (member,))
     if value.is_all("enum.auto"):
@@ -36,6 +46,8 @@ def as_member(m: Machine, cls: Class, name: str, value: Value) -> Value:
 def construct(m: Machine, cls: Class, arguments: Arguments) -> Value | None:
     """An instance of a class that makes its instances in its own way."""
     bases = hierarchy.library_bases(m, cls)
+    if NAMED_TUPLE in bases:
+        _refuse_altered_tuple(m, cls)
     if is_enum(m, cls):
         return heap.load(m, (cls, ITEMS))
     if TYPED_DICT in bases:
@@ -125,7 +137,7 @@ def initialise(m: Machine, instance: Value, cls: Class, arguments: Arguments) ->
             classes.set_attribute(m, instance, name, value, initial=True)
     if NAMED_TUPLE in hierarchy.library_bases(m, cls):
         m.knowledge.note("indexed", obj)
-    if obj.cls and classes.defines(m, obj.cls, "__post_init__"):
+    elif obj.cls and classes.defines(m, obj.cls, "__post_init__"):
         classes.call_method(m, instance, "__post_init__", Arguments())
 
 
@@ -145,10 +157,36 @@ def contents(m: Machine, instance: Value) -> Value | None:
     return None
 
 
+def refuse_making_hooks(m: Machine, cls: Class) -> None:
+    """Enum members and pydantic models are made from their declarations alone."""
+    if not is_enum(m, cls) and MODEL not in hierarchy.library_bases(m, cls):
+        return
+    for owner in hierarchy.lineage(m, cls):
+        for name in sorted(_MAKING_HOOKS.intersection(m.knowledge.members((owner, "names")))):
+            m.refuse(f"an enum or a pydantic model that defines `{name}` is not modelled")
+
+
+def _refuse_altered_tuple(m: Machine, cls: Class) -> None:
+    """The elements are read from the fields, so no class may make the two differ."""
+    fields = {field.target.id for _, field in _fields(m, cls) if isinstance(field.target, ast.Name)}
+    owners = [each for each in hierarchy.lineage(m, cls) if isinstance(each, Class)]
+    declaring = [each for each in owners if Named(NAMED_TUPLE) in hierarchy.bases(m, each)]
+    if len(declaring) != 1 or any(m.knowledge.holds("dataclass", each) for each in owners):
+        m.refuse("a named tuple with a second set of fields is not modelled")
+    altered = {name for name in fields if m.knowledge.holds("reassigned", name)}
+    for owner in owners:
+        guarded = _TUPLE_HOOKS if owner in declaring else _TUPLE_HOOKS | fields
+        altered |= guarded.intersection(m.knowledge.members((owner, "names")))
+    for name in sorted(altered):
+        m.refuse(f"a named tuple that redefines `{name}` is not modelled")
+
+
 def _fields(m: Machine, cls: Class) -> list[tuple[Class, ast.AnnAssign]]:
     owners = [each for each in reversed(hierarchy.lineage(m, cls)) if isinstance(each, Class)]
     if m.knowledge.holds("dataclass", cls):
         owners = [owner for owner in owners if m.knowledge.holds("dataclass", owner)]
+    elif NAMED_TUPLE in hierarchy.library_bases(m, cls):
+        owners = [owner for owner in owners if Named(NAMED_TUPLE) in hierarchy.bases(m, owner)]
     return [
         (owner, statement)
         for owner in owners
