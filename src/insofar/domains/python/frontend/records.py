@@ -27,11 +27,10 @@ def is_enum(m: Machine, cls: Class) -> bool:
 
 def as_member(m: Machine, cls: Class, name: str, value: Value) -> Value:
     """What a class holds for a name that its body bound: an enum wraps it."""
-    described = {isinstance(a, Function) or classes.is_descriptor(a) for a in value.shape}
-    reserved = _NOT_A_MEMBER.fullmatch(name)
-    if reserved or False not in described or not is_enum(m, cls):
+    is_method = [isinstance(a, Function) or classes.is_descriptor(a) for a in value.shape]
+    if _NOT_A_MEMBER.fullmatch(name) or all(is_method) or not is_enum(m, cls):
         return value
-    if True in described:
+    if any(is_method):
         m.refuse(f"`{name}`, which may be a member or a method, is not modelled")
     member = heap.allocate(m, INSTANCE, cls)
     heap.share(m, (member,))
@@ -107,9 +106,7 @@ def has_generated_init(m: Machine, cls: Class) -> bool:
 
 def initialise(m: Machine, instance: Value, cls: Class, arguments: Arguments) -> None:
     obj = heap.only_object(instance)
-    fields = dict.fromkeys(
-        field.target.id for _, field in _fields(m, cls) if isinstance(field.target, ast.Name)
-    )
+    fields = _field_names(m, cls)
     signature = ast.arguments(
         [],
         [ast.arg(name) for name in fields],
@@ -144,8 +141,7 @@ def initialise(m: Machine, instance: Value, cls: Class, arguments: Arguments) ->
 def field_values(m: Machine, instance: Value) -> list[Value]:
     obj = heap.only_object(instance)
     assert obj.cls is not None
-    targets = (field.target for _, field in _fields(m, obj.cls))
-    names = dict.fromkeys(target.id for target in targets if isinstance(target, ast.Name))
+    names = _field_names(m, obj.cls)
     return [classes.get_attribute(m, instance, name, optional=True) for name in names]
 
 
@@ -168,9 +164,9 @@ def refuse_making_hooks(m: Machine, cls: Class) -> None:
 
 def _refuse_altered_tuple(m: Machine, cls: Class) -> None:
     """The elements are read from the fields, so no class may make the two differ."""
-    fields = {field.target.id for _, field in _fields(m, cls) if isinstance(field.target, ast.Name)}
+    fields = set(_field_names(m, cls))
     owners = [each for each in hierarchy.lineage(m, cls) if isinstance(each, Class)]
-    declaring = [each for each in owners if Named(NAMED_TUPLE) in hierarchy.bases(m, each)]
+    declaring = [each for each in owners if _declares_tuple(m, each)]
     if len(declaring) != 1 or any(m.knowledge.holds("dataclass", each) for each in owners):
         m.refuse("a named tuple with a second set of fields is not modelled")
     altered = {name for name in fields if m.knowledge.holds("reassigned", name)}
@@ -181,12 +177,21 @@ def _refuse_altered_tuple(m: Machine, cls: Class) -> None:
         m.refuse(f"a named tuple that redefines `{name}` is not modelled")
 
 
+def _declares_tuple(m: Machine, cls: Class) -> bool:
+    return Named(NAMED_TUPLE) in hierarchy.bases(m, cls)
+
+
+def _field_names(m: Machine, cls: Class) -> list[str]:
+    targets = (field.target for _, field in _fields(m, cls))
+    return list(dict.fromkeys(target.id for target in targets if isinstance(target, ast.Name)))
+
+
 def _fields(m: Machine, cls: Class) -> list[tuple[Class, ast.AnnAssign]]:
     owners = [each for each in reversed(hierarchy.lineage(m, cls)) if isinstance(each, Class)]
     if m.knowledge.holds("dataclass", cls):
         owners = [owner for owner in owners if m.knowledge.holds("dataclass", owner)]
     elif NAMED_TUPLE in hierarchy.library_bases(m, cls):
-        owners = [owner for owner in owners if Named(NAMED_TUPLE) in hierarchy.bases(m, owner)]
+        owners = [owner for owner in owners if _declares_tuple(m, owner)]
     return [
         (owner, statement)
         for owner in owners
